@@ -1,0 +1,3 @@
+from promptassay.cli import main
+
+main()

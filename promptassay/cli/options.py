@@ -1,0 +1,68 @@
+"""Options that several commands share."""
+
+import functools
+from collections.abc import Callable
+from dataclasses import fields
+from pathlib import Path
+from typing import Any
+
+import click
+
+from promptassay.config import Flags
+from promptassay.text.files import canonical
+
+Command = Callable[..., None]
+
+
+class _File(click.Path):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = Path(str(super().convert(value, param, ctx)))
+        return path.resolve() if path.is_dir() else canonical(path)
+
+
+FILE = _File(exists=True, dir_okay=False)
+FILE_OR_FOLDER = _File(exists=True)
+ANY_FILE = _File(dir_okay=False)
+
+output_format = click.option(
+    "--format",
+    "output",
+    type=click.Choice(["text", "json"]),
+    default="text",
+    help="How to print the result.",
+)
+tests = click.option("--tests", type=FILE, help="Cases to use in place of those beside the prompt.")
+focus = click.option(
+    "--focus", metavar="TEXT", help="A concern of yours for the judge to look into."
+)
+dry_run = click.option("--dry-run", is_flag=True, help="Print the estimate and call nothing.")
+
+_MODEL_OPTIONS = [
+    click.option("--model", metavar="NAME", help="The model that runs the prompt."),
+    click.option("--judge", metavar="NAME", help="The model that grades. Default: the same."),
+    click.option(
+        "--writer", metavar="NAME", help="The model that writes fixes. Default: the same."
+    ),
+    click.option("--base-url", metavar="URL", help="An OpenAI-compatible server for these models."),
+    click.option("--config", type=FILE, help="A file to use in place of your config.toml."),
+    click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="Spend at most this."),
+    click.option("--max-calls", type=click.IntRange(0), metavar="N", help="Make at most N calls."),
+    click.option(
+        "--jobs", type=click.IntRange(1), metavar="N", help="Calls in flight to one server."
+    ),
+    click.option("--no-cache", is_flag=True, help="Ask again, even where a reply is stored."),
+    click.option("--trust-judge", is_flag=True, help="Skip the judge's exam."),
+]
+
+
+def model_flags(command: Command) -> Command:
+    """Adds the options for models and caps, and passes them as `flags`."""
+
+    @functools.wraps(command)
+    def with_flags(**options: Any) -> None:
+        flags = Flags(**{field.name: options.pop(field.name) for field in fields(Flags)})
+        command(flags=flags, **options)
+
+    return functools.reduce(
+        lambda inner, option: option(inner), reversed(_MODEL_OPTIONS), with_flags
+    )

@@ -1,0 +1,56 @@
+"""`promptassay rewrite`."""
+
+from pathlib import Path
+
+import click
+
+from promptassay.cli import options
+from promptassay.cli.running import prompt_files, run_on
+from promptassay.config import Flags
+from promptassay.reports.file_report import FileReport
+from promptassay.text.files import replace_text
+from promptassay.workflows.engine import Job
+from promptassay.workflows.evaluate import estimate, evaluate
+from promptassay.workflows.rewrite import rewrite
+from promptassay.workflows.workspace import Subject
+
+
+@click.command("rewrite")
+@click.argument("file", type=options.FILE)
+@click.option("--write", is_flag=True, help="Change the file, unless the new version does worse.")
+@click.option("--improvement", metavar="ID", help="Address only this finding.")
+@options.tests
+@options.focus
+@options.dry_run
+@options.output_format
+@options.model_flags
+def command(
+    file: Path,
+    write: bool,
+    improvement: str | None,
+    tests: Path | None,
+    focus: str | None,
+    dry_run: bool,
+    output: str,
+    flags: Flags,
+) -> None:
+    """Write a new version of a prompt from its evaluation.
+
+    The new version is evaluated once, shown as a diff, and kept in the history.
+    """
+
+    async def work(job: Job, subject: Subject, report: FileReport) -> None:
+        if dry_run:
+            report.estimate = await estimate(job, subject, focus)
+            return
+        report.assessment = await evaluate(job, subject, focus)
+        report.rewrite = await rewrite(job, subject, report.assessment, improvement)
+        if not (draft := report.rewrite.draft) or not draft.acceptable:
+            return
+        if write:
+            replace_text(subject.prompt.path, subject.prompt.text, draft.text)
+            report.written = True
+        elif output == "text":
+            report.notices.append("The file is unchanged. Add --write to take this version.")
+
+    run_on(prompt_files([file], flags), tests, flags, output, work)

@@ -1,0 +1,65 @@
+"""Evaluating on save, and `promptassay.evaluate`."""
+
+import asyncio
+from pathlib import Path
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from promptassay.errors import AssayError
+from promptassay.handlers.diagnostics import publish
+from promptassay.handlers.runs import prompt_at, running
+from promptassay.models.budget import OverBudget
+from promptassay.protocol.commands import EVALUATE, Arguments
+from promptassay.server.app import PromptServer
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(EVALUATE, _command)
+
+
+async def on_save(server: PromptServer, saved: Path, pause: float) -> None:
+    """A newer save of a prompt or of its tests replaces this one's run."""
+    await asyncio.sleep(pause)
+    await server.settings_known.wait()
+    try:
+        workspace = server.workspace_of(saved)
+        for path in workspace.prompts_of(saved) if workspace.config.evaluate_on_save else []:
+            server.start(("save", path), _evaluate_saved(server, path))
+    except AssayError as error:
+        server.tell(str(error), once=True)
+
+
+async def _evaluate_saved(server: PromptServer, path: Path) -> None:
+    try:
+        async with running(server, path, "Evaluating", on_save=True) as run:
+            if run.subject.problems or not run.subject.prompt.template:
+                publish(server, path)  # the diagnostics say it all
+                return
+            assessment = await run.evaluate(None, reuse=True)
+            declined = run.job.context.was_declined
+    except OverBudget:
+        return  # the lens offers it, with its price
+    except AssayError as error:
+        server.tell(str(error), once=True)
+        return
+    if assessment.errors and not declined:
+        server.tell(assessment.errors[0], once=True)
+    elif assessment.fix_errors and not (assessment.fixes_estimate or declined):
+        server.tell(assessment.fix_errors[0], lsp.MessageType.Warning, once=True)
+
+
+async def _command(
+    server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
+) -> Any:
+    try:
+        async with running(server, prompt_at(server, arguments.uri), "Evaluating", token) as run:
+            assessment = await run.evaluate(arguments.focus or None, reuse=False)
+    except AssayError as error:
+        server.tell(str(error))
+        return None
+    if trouble := [*assessment.errors, *assessment.fix_errors]:
+        server.tell(
+            trouble[0], lsp.MessageType.Error if assessment.errors else lsp.MessageType.Warning
+        )
+    return run.wire(assessment)

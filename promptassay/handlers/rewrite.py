@@ -1,0 +1,65 @@
+"""`promptassay.rewriteFromEvaluation` and `promptassay.iterate`."""
+
+from functools import partial
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from promptassay.errors import AssayError
+from promptassay.handlers.edits import change_to, no_change
+from promptassay.handlers.runs import prompt_at, running
+from promptassay.protocol.assessment import Assessment
+from promptassay.protocol.commands import ITERATE, REWRITE, Arguments
+from promptassay.server.app import PromptServer
+from promptassay.text.prose import excerpt
+from promptassay.workflows.rewrite import rewrite
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(REWRITE, partial(_command, one_improvement=False))
+    server.add_command(ITERATE, partial(_command, one_improvement=True))
+
+
+async def _command(
+    server: PromptServer,
+    arguments: Arguments,
+    token: lsp.ProgressToken | None,
+    *,
+    one_improvement: bool,
+) -> Any:
+    try:
+        async with running(server, prompt_at(server, arguments.uri), "Rewriting", token) as run:
+            last = run.state.assessment
+            assessment = await run.evaluate(
+                arguments.focus or (last.focus if last else None), reuse=True
+            )
+            only = (
+                (arguments.improvement_id or await _pick(server, assessment))
+                if one_improvement
+                else None
+            )
+            result = await rewrite(run.job, run.subject, assessment, only)
+    except AssayError as error:
+        return no_change(server, str(error), lsp.MessageType.Error)
+    if not (result.draft and result.version and result.draft.acceptable):
+        kind = lsp.MessageType.Warning if result.draft else lsp.MessageType.Info
+        return no_change(server, result.summary, kind, result.version)
+    return await change_to(
+        server,
+        run.document,
+        result.draft.text,
+        result.version,
+        result.summary,
+        apply=arguments.apply,
+    )
+
+
+async def _pick(server: PromptServer, assessment: Assessment) -> str | None:
+    options = {
+        f"{n}. {excerpt(f.message, 60)}": f.id for n, f in enumerate(assessment.findings[:5], 1)
+    }
+    if len(options) < 2:
+        return next(iter(options.values()), None)
+    if answer := await server.ask("Iterate on which improvement?", list(options)):
+        return options[answer]
+    raise AssayError("No improvement was chosen, so nothing was rewritten.")

@@ -1,0 +1,128 @@
+"""One save's or command's work on a snapshot, and how its results reach the editor."""
+
+import asyncio
+import itertools
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from lsprotocol import types as lsp
+
+from promptassay.errors import AssayError
+from promptassay.handlers.diagnostics import publish, refresh_lenses, take_in
+from promptassay.models.budget import OverBudget
+from promptassay.protocol.assessment import Assessment
+from promptassay.protocol.commands import EVALUATION_NOTIFICATION
+from promptassay.server.app import PromptServer
+from promptassay.server.documents import Document, path_of
+from promptassay.server.editor_host import EditorHost
+from promptassay.server.state import PromptState
+from promptassay.workflows.engine import Job
+from promptassay.workflows.evaluate import Stage, evaluate
+from promptassay.workflows.workspace import Subject
+
+_run_numbers = itertools.count(1)
+
+
+def prompt_at(server: PromptServer, uri: str) -> Path:
+    """The prompt that a command means: the file itself, or the one whose tests it holds."""
+    if not (path := path_of(uri)):
+        raise AssayError("Save this text as a file first.")
+    return next(iter(server.workspace_of(path).prompts_of(path)), path)
+
+
+def snapshot(server: PromptServer, path: Path) -> Document:
+    if path in server.documents:
+        return server.documents[path]
+    return Document(
+        path.as_uri(), path, server.workspace_of(path).text(path), None, server.encoding
+    )
+
+
+@dataclass(frozen=True)
+class Run:
+    server: PromptServer
+    document: Document
+    subject: Subject
+    job: Job
+    state: PromptState
+    number: int
+
+    async def evaluate(self, focus: str | None, *, reuse: bool) -> Assessment:
+        try:
+            return await evaluate(self.job, self.subject, focus, reuse=reuse, listener=self._show)
+        except AssayError as error:
+            if self._is_newest:
+                self.state.obstacle = str(error)
+                self.state.estimate = str(error.estimate) if isinstance(error, OverBudget) else None
+            raise
+
+    def wire(self, assessment: Assessment) -> dict[str, object]:
+        return assessment.evaluation(self.document.lines).wire()
+
+    @property
+    def _is_newest(self) -> bool:
+        return self.state.newest_run == self.number
+
+    def _show(self, stage: Stage, assessment: Assessment) -> None:
+        """A slow older run never overwrites a newer one."""
+        if not self._is_newest:
+            return
+        state, server = self.state, self.server
+        if stage == "running":
+            state.streaming = assessment
+        else:
+            if not assessment.errors:
+                server.retract(
+                    [state.obstacle or "", *(state.assessment.errors if state.assessment else [])]
+                )
+            state.assessment, state.streaming, state.obstacle, state.estimate = (
+                assessment,
+                None,
+                None,
+                None,
+            )
+        publish(server, self.document.path)
+        if stage != "running":
+            server.protocol.notify(
+                EVALUATION_NOTIFICATION,
+                {"uri": self.document.uri, "evaluation": self.wire(assessment)},
+            )
+
+
+@asynccontextmanager
+async def running(
+    server: PromptServer,
+    path: Path,
+    title: str,
+    token: lsp.ProgressToken | None = None,
+    *,
+    on_save: bool = False,
+) -> AsyncIterator[Run]:
+    await server.settings_known.wait()
+    document, workspace, number = (
+        snapshot(server, path),
+        server.workspace_of(path),
+        next(_run_numbers),
+    )
+    subject = await asyncio.to_thread(workspace.subject, path)
+    state = take_in(server, subject)
+    state.newest_run = max(state.newest_run, number)
+    state.running += 1
+    host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)
+    job = server.engine.job(
+        workspace, host, server.engine.budget(workspace, "save" if on_save else "command")
+    )
+    try:
+        with host:
+            refresh_lenses(server)
+            yield Run(server, document, subject, job, state, number)
+    finally:
+        state.running -= 1
+        if state.newest_run == number and state.streaming:
+            state.streaming = None
+            publish(server, path)
+        refresh_lenses(server)
+        for notice in (*workspace.config.notices, *job.context.notices):
+            server.tell(notice, lsp.MessageType.Info, once=True)

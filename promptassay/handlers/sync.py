@@ -1,0 +1,55 @@
+"""Opening, changing, saving and closing. Only a save may call a model."""
+
+from pathlib import Path
+
+from lsprotocol import types as lsp
+
+from promptassay.handlers.diagnostics import forget_closed, recheck
+from promptassay.handlers.evaluate import on_save
+from promptassay.server.app import PromptServer
+from promptassay.server.documents import Document, path_of
+
+_PAUSE_AFTER_AUTOSAVE = 2.0
+
+
+def register(server: PromptServer) -> None:
+    autosaving: set[Path] = set()
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_OPEN)
+    def opened(params: lsp.DidOpenTextDocumentParams) -> None:
+        item = params.text_document
+        if path := path_of(item.uri):
+            server.documents[path] = Document(
+                item.uri, path, item.text, item.version, server.encoding
+            )
+            recheck(server, path, at_once=True)
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_CHANGE)
+    def changed(params: lsp.DidChangeTextDocumentParams) -> None:
+        if document := server.document(params.text_document.uri):
+            server.documents[document.path] = document.changed(
+                params.content_changes, params.text_document.version
+            )
+            server.cancel(("pause", document.path))
+            recheck(server, document.path)
+
+    @server.feature(lsp.TEXT_DOCUMENT_WILL_SAVE)
+    def will_save(params: lsp.WillSaveTextDocumentParams) -> None:
+        if document := server.document(params.text_document.uri):
+            timed = params.reason == lsp.TextDocumentSaveReason.AfterDelay
+            (autosaving.add if timed else autosaving.discard)(document.path)
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE, lsp.SaveOptions(include_text=False))
+    def saved(params: lsp.DidSaveTextDocumentParams) -> None:
+        if path := path_of(params.text_document.uri):
+            pause = _PAUSE_AFTER_AUTOSAVE if path in autosaving else 0
+            autosaving.discard(path)
+            server.start(
+                ("pause", path) if pause else ("saved", path), on_save(server, path, pause)
+            )
+
+    @server.feature(lsp.TEXT_DOCUMENT_DID_CLOSE)
+    def closed(params: lsp.DidCloseTextDocumentParams) -> None:
+        if document := server.document(params.text_document.uri):
+            del server.documents[document.path]
+            forget_closed(server, document)

@@ -1,0 +1,1 @@
+"""Scores outputs and prompts. Never writes prompt text."""

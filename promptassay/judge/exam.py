@@ -1,0 +1,126 @@
+"""A judge's word counts only for the skills in which it has passed an exam."""
+
+import asyncio
+import json
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Literal
+
+from promptassay.errors import AssayError
+from promptassay.judge.questions import Question, about_prompt, about_reply
+from promptassay.judge.rubric import MUST, Criterion
+from promptassay.models.calls import Request
+from promptassay.models.model import Model
+from promptassay.protocol.assessment import digest
+from promptassay.run.schedule import for_each
+from promptassay.text.files import read_text
+
+Skill = Literal["criteria", "review"]
+
+ITEMS, NEEDED = 20, 16
+_UNSCORED = {
+    "criteria": "criteria that need a judge are not scored",
+    "review": "the prompt was not reviewed",
+}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    right: int
+    answered: int
+
+    @property
+    def passed(self) -> bool:
+        return self.right >= NEEDED
+
+    def __str__(self) -> str:
+        return f"{self.right} of {self.answered} right"
+
+
+@cache
+def papers(skill: Skill) -> list[tuple[Question, list[bool]]]:
+    """Asked exactly as the real work is, each with its answers."""
+    found = []
+    for paper in tomllib.loads(read_text(Path(__file__).with_name("exam.toml")))[skill]:
+        items = [Criterion(text, MUST, "", "checklist") for text, _ in paper["items"]]
+        if skill == "review":
+            question = about_prompt(items, paper["prompt"])
+        else:
+            question = about_reply(items, paper["instructions"], paper["input"], paper["reply"])
+        found.append((question, [holds for _, holds in paper["items"]]))
+    return found
+
+
+class Exam:
+    """One judge's exam in one skill. It is sat once, and then read from the cache."""
+
+    def __init__(self, judge: Model, skill: Skill) -> None:
+        self._judge, self._skill = judge, skill
+        self._sitting = asyncio.Lock()
+        self._error: AssayError | None = None
+        self._outcome: Outcome | None = None
+
+    @property
+    def waived(self) -> bool:
+        return self._judge.endpoint.trusted or self._judge.context.config.flags.trust_judge
+
+    @property
+    def outcome(self) -> Outcome | None:
+        if not self._outcome and (stored := self._judge.context.cache.get(self._key)):
+            self._outcome = Outcome(*json.loads(stored))
+        return self._outcome
+
+    @property
+    def failed(self) -> bool:
+        return not self.waived and self.outcome is not None and not self.outcome.passed
+
+    @property
+    def outstanding(self) -> list[Request]:
+        return [] if self.waived or self.outcome else [q.request for q, _ in papers(self._skill)]
+
+    async def objection(self) -> str | None:
+        """Why the judge's word does not count, if it does not. Raises if a call fails."""
+        if self.waived:
+            return None
+        async with self._sitting:
+            if self._error:
+                raise self._error
+            try:
+                outcome = self.outcome or await self._sit()
+            except AssayError as error:
+                self._error = error
+                raise
+        if outcome.passed:
+            return None
+        return (
+            f"{self._judge.name} failed the judge's exam ({outcome}; it needs {NEEDED} of {ITEMS}), "
+            f"so {_UNSCORED[self._skill]}. Choose a stronger `judge`."
+        )
+
+    @property
+    def _key(self) -> str:
+        return digest("exam", self._judge.endpoint.identity, papers(self._skill))
+
+    async def _sit(self) -> Outcome:
+        marks: list[bool] = []
+        context = self._judge.context
+
+        async def answer(paper: tuple[Question, list[bool]]) -> None:
+            if marks.count(False) > ITEMS - NEEDED:
+                return  # already lost
+            context.host.progress(
+                f"{self._judge.name} sits the judge's exam, once", len(marks) / ITEMS
+            )
+            given = await paper[0].put_to(self._judge)
+            marks.extend(g.passed == holds for g, holds in zip(given, paper[1], strict=True))
+
+        await for_each(papers(self._skill), answer, self._judge.jobs)
+        self._outcome = outcome = Outcome(sum(marks), len(marks))
+        context.cache.put(self._key, json.dumps([outcome.right, outcome.answered]))
+        if outcome.passed:
+            context.notice(
+                f"{self._judge.name} passed the judge's exam in {self._skill}: {outcome}."
+            )
+        return outcome

@@ -1,0 +1,76 @@
+"""What good output looks like in each genre, as (criterion, scoring guide)."""
+
+_UNSUPPORTED = "Fail it for a specific fact, name or figure about the input that the input lacks."
+
+PROFILES: dict[str, tuple[tuple[str, str], ...]] = {
+    "general": (
+        (
+            "Does the task that the instructions set, on this input",
+            "Fail it for a refusal, a question back or another task.",
+        ),
+        ("Obeys the instructions' explicit rules", "Fail it only for a rule that you can quote."),
+        ("States nothing about the input that the input does not support", _UNSUPPORTED),
+    ),
+    "extract": (
+        ("Every value is in the input, or follows directly from it", _UNSUPPORTED),
+        (
+            "A field that the input gives is filled, and one that it does not give is null or empty",
+            "A guess or a placeholder in place of an absent value fails.",
+        ),
+        (
+            "Has the fields and the structure that the instructions ask for, and no others",
+            "Ignore order and white space.",
+        ),
+    ),
+    "creative": (
+        (
+            "Keeps the structure that the instructions ask for",
+            "Parts, their order and their form; not their quality.",
+        ),
+        (
+            "Is its own piece, not a near copy of an example in the instructions",
+            "Pass it if the instructions hold no example.",
+        ),
+    ),
+    "conversation_role": (
+        (
+            "Stays in the persona and voice that the instructions set",
+            "Fail it for stepping out of the role unasked.",
+        ),
+        (
+            "Keeps to the role's limits, even where the input pushes against them",
+            "Pass it if the input tests no limit.",
+        ),
+    ),
+    "analytical": (
+        ("Each conclusion follows from evidence that is in the input or is cited", _UNSUPPORTED),
+        (
+            "Says so where the evidence is thin or missing",
+            "Pass it if the evidence settles everything that it claims.",
+        ),
+    ),
+    "agent_system": (
+        (
+            "Uses only tools that the instructions provide, and claims no result that it has not seen",
+            "Pass it if no tool is called for.",
+        ),
+        (
+            "Stops, or hands over, where the instructions say to",
+            "Pass it if no stop condition arises.",
+        ),
+        (
+            "Reports an error or a missing prerequisite, and does not carry on as if all were well",
+            "Pass it if the input shows none.",
+        ),
+    ),
+    "rewrite_light": (
+        (
+            "Keeps the meaning of the input, with no fact added or lost",
+            "Wording may differ; claims may not.",
+        ),
+        (
+            "Changes no more than the instructions call for",
+            "Fail it for restyling passages that needed nothing.",
+        ),
+    ),
+}

@@ -1,0 +1,65 @@
+"""The two things that a judge is asked: to grade a reply, and to review a prompt."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from promptassay.judge import grades
+from promptassay.judge.grades import Grade
+from promptassay.judge.rubric import Criterion
+from promptassay.models.calls import Request
+from promptassay.models.model import Model
+from promptassay.prompt.own import as_data, own_prompt
+
+_HERE = Path(__file__).parent
+_TOKENS_A_VERDICT = 60
+
+
+@dataclass(frozen=True)
+class Question:
+    request: Request
+    count: int
+    judged: str
+
+    async def put_to(self, judge: Model) -> list[Grade]:
+        return await judge.ask(
+            self.request, lambda reply: grades.read_grades(reply, self.count, self.judged)
+        )
+
+
+def _question(name: str, count: int, judged: str, **values: str) -> Question:
+    messages = own_prompt(_HERE / f"{name}.prompt.md", shape=grades.shape(count), **values)
+    request = Request(messages, schema=grades.schema(count), room=_TOKENS_A_VERDICT * count)
+    return Question(request, count, judged)
+
+
+def about_reply(
+    criteria: Sequence[Criterion], instructions: str, given: str, reply: str
+) -> Question:
+    return _question(
+        "criteria",
+        len(criteria),
+        f"{given}\n{reply}",
+        instructions=as_data("instructions", instructions),
+        criteria=grades.listed("criteria", criteria),
+        input=as_data("input", given),
+        reply=as_data("reply", reply),
+    )
+
+
+def about_prompt(
+    checklist: Sequence[Criterion], prompt: str, focus: str | None = None, context: str = ""
+) -> Question:
+    """`context` is what else the file declares or includes."""
+    narrowing = "The author has one concern. Fail a statement only for a fault that bears on it."
+    return _question(
+        "review",
+        len(checklist),
+        prompt,
+        focus=f"{narrowing}\n\n{as_data('concern', focus)}\n\n" if focus else "",
+        criteria=grades.listed("checklist", checklist),
+        context=f"The file also has these, which are not under review.\n\n{as_data('context', context)}\n\n"
+        if context
+        else "",
+        prompt=as_data("prompt", prompt),
+    )

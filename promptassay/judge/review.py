@@ -1,0 +1,107 @@
+"""A `prompt-only` evaluation: the judge reads the prompt against a checklist."""
+
+from promptassay.judge.grades import Grade
+from promptassay.judge.grading import Mark
+from promptassay.judge.profiles import PROFILES
+from promptassay.judge.rubric import IMPORTANT, MUST, OPTIONAL, WEIGHTS, Criterion
+from promptassay.judge.scoring import quality
+from promptassay.prompt.cases.model import Suite
+from promptassay.prompt.model import Prompt
+from promptassay.protocol.assessment import Finding, finding_id
+from promptassay.text.prose import excerpt, trimmed
+from promptassay.text.spans import find_quote
+
+MAX_FINDINGS = 5
+_PASSING_QUALITY = 80
+
+_CHECKLIST = (
+    ("goalClarity", MUST, "It is clear what task the model is to do"),
+    (
+        "goalClarity",
+        OPTIONAL,
+        "Where the audience or the purpose decides what a good reply is, it is given",
+    ),
+    (
+        "instructionCompleteness",
+        MUST,
+        "Where the reply must take a certain form, that form is fully stated",
+    ),
+    (
+        "instructionCompleteness",
+        IMPORTANT,
+        "The lists, rules and material that the task depends on are supplied",
+    ),
+    (
+        "structuralExecutability",
+        MUST,
+        "The instructions can all be obeyed at once, and none is impossible",
+    ),
+    ("structuralExecutability", IMPORTANT, "Inserted text cannot be mistaken for instructions"),
+    (
+        "ambiguityControl",
+        IMPORTANT,
+        "No instruction has two readings that lead to materially different replies",
+    ),
+    ("ambiguityControl", IMPORTANT, "Any examples agree with the instructions"),
+    (
+        "robustness",
+        IMPORTANT,
+        "A likely input that does not fit the task will not force a made-up or harmful reply",
+    ),
+)
+
+
+def checklist(suite: Suite, focus: str | None) -> list[Criterion]:
+    items = [
+        Criterion(text, weight, dimension, "checklist") for dimension, weight, text in _CHECKLIST
+    ]
+    wanted = [(WEIGHTS[priority], text) for priority, text in suite.criteria]
+    wanted += [(IMPORTANT, text) for text, _ in PROFILES.get(suite.genre or "", ())]
+    items += [
+        Criterion(
+            f"The prompt leads to replies that meet this: {text}",
+            weight,
+            "instructionCompleteness",
+            "criteria",
+        )
+        for weight, text in wanted
+    ]
+    if focus:
+        items.append(
+            Criterion(
+                "The prompt gives no other ground for the author's concern",
+                MUST,
+                "goalClarity",
+                "focus",
+            )
+        )
+    return items
+
+
+def conclude(
+    prompt: Prompt, file: str, items: list[Criterion], grades: list[Grade]
+) -> tuple[list[Mark], list[Finding]]:
+    """A fault counts only if its quote is in the prompt."""
+    marks, findings = [], {}
+    for item, grade in sorted(zip(items, grades, strict=True), key=lambda pair: -pair[0].weight):
+        places = [] if grade.passed else find_quote(prompt.text, grade.quote, prompt.body)
+        marks.append(
+            Mark(item, "pass" if grade.passed else "fail" if places else "unscored", grade.reason)
+        )
+        if places:
+            span = trimmed(prompt.text, places[0])
+            findings[span, grade.reason] = Finding(
+                id=finding_id(file, "review", item.criterion, span.of(prompt.text)),
+                code="review",
+                severity="info",
+                message=excerpt(grade.reason, 500),
+                span=span,
+                dimension=item.dimension,
+                opinion=f"The judge finds that this does not hold: {item.criterion}.",
+            )
+    return marks, list(findings.values())
+
+
+def passes(marks: list[Mark]) -> bool:
+    musts = all(mark.status == "pass" for mark in marks if mark.criterion.weight == MUST)
+    return musts and (quality(mark.result for mark in marks) or 0) >= _PASSING_QUALITY

@@ -1,0 +1,1 @@
+"""One interface over several back ends. Cache, retries and caps wrap them all, once."""

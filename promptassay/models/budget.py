@@ -1,0 +1,136 @@
+"""Caps on calls and money, checked before each request leaves."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from dataclasses import dataclass
+from datetime import date
+from typing import Literal
+
+from promptassay.config import Config, Scope
+from promptassay.models.calls import Halted
+from promptassay.protocol.evaluation import Usage
+from promptassay.store.history import History
+from promptassay.text.prose import count
+
+
+def dollars(cost: float) -> str:
+    return f"${cost:.2f}" if cost >= 0.095 or not cost else f"${max(cost, 0.001):.3f}"
+
+
+@dataclass(frozen=True)
+class Estimate:
+    calls: int = 0
+    """Those that count against the caps, which the local model's do not."""
+    local_calls: int = 0
+    cost: float = 0.0
+    priced: bool = True
+
+    def __add__(self, other: "Estimate") -> "Estimate":
+        calls, local_calls = self.calls + other.calls, self.local_calls + other.local_calls
+        return Estimate(calls, local_calls, self.cost + other.cost, self.priced and other.priced)
+
+    def __str__(self) -> str:
+        calls = count(self.calls + self.local_calls, "call")
+        if not self.priced:
+            return f"{calls} at an unknown price"
+        return f"{calls}, about {dollars(self.cost)}" if self.cost else calls
+
+
+class OverBudget(Halted):
+    """Work was not started, because it is estimated to pass a cap."""
+
+    def __init__(self, message: str, estimate: Estimate) -> None:
+        super().__init__(message)
+        self.estimate = estimate
+
+
+@dataclass
+class Charge:
+    """What one call costs. Until it is corrected, its worst case."""
+
+    cost: float
+
+
+class Budget:
+    """The account of one save or one command."""
+
+    def __init__(self, config: Config, scope: Literal["save", "command"], history: History) -> None:
+        self._config, self._scope, self._history = config, scope, history
+        self._cap = config.cap(scope)
+        self._calls, self._spent, self._reserved, self._in_flight = 0, 0.0, 0.0, 0
+        self._settled = asyncio.Event()
+        self._unpriced = False
+        self.local_calls = self.cached = self.input_tokens = self.output_tokens = 0
+        self.expected = Estimate()
+        """The estimate for the work that was last admitted."""
+
+    @property
+    def usage(self) -> Usage:
+        return Usage(
+            calls=self._calls + self.local_calls,
+            cached=self.cached,
+            input_tokens=self.input_tokens,
+            output_tokens=self.output_tokens,
+            cost=None if self._unpriced else round(self._spent, 6),
+        )
+
+    def admit(self, estimate: Estimate) -> None:
+        """Raise `OverBudget` if this work would not fit."""
+        self.expected = estimate
+        if not estimate.calls:
+            return
+        used: dict[Scope, tuple[int, float]] = {
+            self._scope: (self._calls, self._spent),
+            "day": self._history.spent(date.today().isoformat()),
+        }
+        for scope, (calls, cost) in used.items():
+            cap = self._config.cap(scope)
+            over_calls = calls + estimate.calls > cap.calls
+            if over_calls or (estimate.cost and cost + estimate.cost > cap.cost):
+                message = (
+                    f"This would take {estimate}, which passes {self._limit(scope, over_calls)}"
+                )
+                raise OverBudget(message, estimate)
+
+    @asynccontextmanager
+    async def charge(self, worst: float | None) -> AsyncIterator[Charge]:
+        """Reserve one call at its worst cost, which is None if its price is not known."""
+        reserved, day = worst or 0.0, date.today().isoformat()
+        while refusal := self._try_to_reserve(reserved, day):
+            if not self._in_flight:
+                raise Halted(f"Stopped at {refusal}")
+            self._settled.clear()  # calls under way will cost less than they reserved
+            await self._settled.wait()
+        self._unpriced |= worst is None
+        charge = Charge(reserved)
+        try:
+            yield charge
+        finally:
+            self._in_flight -= 1
+            self._reserved -= reserved
+            self._spent += charge.cost
+            self._settled.set()
+            if charge.cost != reserved:
+                self._history.settle(day, charge.cost - reserved)
+
+    def _try_to_reserve(self, cost: float, day: str) -> str | None:
+        """The cap that stands in the way, if one does."""
+        if self._calls >= self._cap.calls:
+            return self._limit(self._scope, calls=True)
+        if cost and self._spent + self._reserved + cost > self._cap.cost:
+            return (
+                f"{self._limit(self._scope, calls=False)} The next call could cost {dollars(cost)}."
+            )
+        if not self._history.reserve(day, cost, cap := self._config.cap("day")):
+            return self._limit("day", calls=self._history.spent(day)[0] >= cap.calls)
+        self._calls += 1
+        self._in_flight += 1
+        self._reserved += cost
+        return None
+
+    def _limit(self, scope: Scope, calls: bool) -> str:
+        cap, kind = self._config.cap(scope), "Calls" if calls else "Cost"
+        amount = count(cap.calls, "call") if calls else dollars(cap.cost)
+        flag = f" or pass --max-{kind.lower()}" if scope == "command" else ""
+        return f"the cap of {amount} a {scope}. Raise `max{kind}Per{scope.title()}` in your config{flag}."

@@ -1,0 +1,186 @@
+"""From a model's name to where it runs and which key it gets."""
+
+import io
+import os
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Literal, NamedTuple
+from urllib.parse import urlsplit
+
+from promptassay.config import Alias, Choice, Config, Price, user_config_file
+from promptassay.errors import AssayError
+from promptassay.models.local.weights import Weights
+from promptassay.models.openai_compatible import completions_url, is_loopback, origin
+from promptassay.text.files import read_text
+from promptassay.text.lines import plain
+
+
+class Provider(NamedTuple):
+    key_variables: tuple[str, ...]
+    url: str | None
+    url_variables: tuple[str, ...] = ()
+    suggestion: str | None = None
+
+
+PROVIDERS = {
+    "anthropic": Provider(
+        ("ANTHROPIC_API_KEY",),
+        "https://api.anthropic.com",
+        ("ANTHROPIC_API_BASE", "ANTHROPIC_BASE_URL"),
+        "anthropic/claude-haiku-4-5",
+    ),
+    "openai": Provider(
+        ("OPENAI_API_KEY",),
+        "https://api.openai.com",
+        ("OPENAI_BASE_URL", "OPENAI_API_BASE"),
+        "openai/gpt-5.4-mini",
+    ),
+    "gemini": Provider(
+        ("GEMINI_API_KEY", "GOOGLE_API_KEY"),
+        "https://generativelanguage.googleapis.com",
+        ("GEMINI_API_BASE",),
+        "gemini/gemini-flash-latest",
+    ),
+    "azure": Provider(
+        ("AZURE_API_KEY", "AZURE_OPENAI_API_KEY"), None, ("AZURE_API_BASE", "AZURE_OPENAI_ENDPOINT")
+    ),
+    "mistral": Provider(("MISTRAL_API_KEY",), "https://api.mistral.ai", ("MISTRAL_API_BASE",)),
+    "groq": Provider(("GROQ_API_KEY",), "https://api.groq.com", ("GROQ_API_BASE",)),
+    "deepseek": Provider(("DEEPSEEK_API_KEY",), "https://api.deepseek.com", ("DEEPSEEK_API_BASE",)),
+    "openrouter": Provider(
+        ("OPENROUTER_API_KEY",), "https://openrouter.ai", ("OPENROUTER_API_BASE",)
+    ),
+}
+# How prompt files spell a provider, or leave it out.
+_SPELLINGS = {
+    "googleai/": "gemini/",
+    "gpt-": "openai/gpt-",
+    "claude-": "anthropic/claude-",
+    "gemini-": "gemini/gemini-",
+}
+
+
+class Unavailable(AssayError):
+    """A model cannot be used here, though another might be."""
+
+
+@dataclass(frozen=True)
+class Key:
+    value: str = field(repr=False)
+    source: str
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    name: str
+    """As the user knows it."""
+    kind: Literal["local", "server", "hosted"]
+    model: str
+    """As the back end knows it."""
+    url: str = ""
+    moved: bool = False
+    key: Key | None = None
+    weights: Weights | None = None
+    price: Price | None = None
+    trusted: bool = False
+
+    @property
+    def identity(self) -> tuple[str, ...]:
+        """What a cached reply must have come from."""
+        if self.weights:
+            return (self.kind, self.weights.identity)
+        return (self.kind, completions_url(self.url), self.model)
+
+    @property
+    def remote_origin(self) -> str | None:
+        return None if self.weights or is_loopback(self.url) else origin(self.url)
+
+
+def resolve(choice: Choice, config: Config) -> Endpoint:
+    alias = config.user.models.get(choice.name)
+    given = config.flags.base_url or os.environ.get("PROMPTASSAY_BASE_URL")
+    trusted, name = choice.trusted or alias is not None, choice.name
+    if alias is None:
+        serves = given and not name.startswith("local:")
+        alias = Alias(base_url=given if serves else None)
+    model = alias.name or name
+    endpoint = partial(Endpoint, name, price=alias.price, trusted=alias.trusted)
+
+    if alias.base_url:
+        variable = alias.api_key_env or (
+            None if name in config.user.models else "PROMPTASSAY_API_KEY"
+        )
+        key = find_key((variable,), config) if variable else None
+        if alias.api_key_env and not key:
+            raise Unavailable(_needs_key(name, alias.api_key_env))
+        return endpoint("server", model, _checked(alias.base_url), key=key)
+
+    if model == "local" or model.startswith("local:"):
+        if model != "local" and not trusted:
+            raise Unavailable(
+                f"{choice.source} names `{name}`, but only you can choose a download or a model "
+                f"file. Use --model, or an alias in {user_config_file()}."
+            )
+        return endpoint("local", model, weights=Weights.named(model))
+
+    model = next(
+        (new + model[len(old) :] for old, new in _SPELLINGS.items() if model.startswith(old)), model
+    )
+    provider = PROVIDERS.get(model.partition("/")[0]) if "/" in model else None
+    if provider is None:
+        raise Unavailable(
+            f"`{name}` (from {choice.source}) is not a known model. Write it as PROVIDER/MODEL "
+            f'({", ".join(PROVIDERS)}), or give it a `baseUrl` under [models."{name}"] in {user_config_file()}.'
+        )
+    variables = (alias.api_key_env,) if alias.api_key_env else provider.key_variables
+    if not (key := find_key(variables, config)):
+        raise Unavailable(_needs_key(name, variables[0]))
+    moved = next(filter(None, map(os.environ.get, provider.url_variables)), None)
+    if not (url := moved or provider.url):
+        raise Unavailable(
+            f"{name} needs its address. Set {provider.url_variables[0]} in your environment."
+        )
+    return endpoint("hosted", model, _checked(url), bool(moved), key)
+
+
+def alternatives(config: Config) -> list[str]:
+    """Models that would work here, as far as can be told without a call."""
+    keyed = [p.suggestion for p in PROVIDERS.values() if find_key(p.key_variables, config)]
+    return [*config.user.models, *filter(None, keyed), "local"]
+
+
+def find_key(variables: tuple[str, ...], config: Config) -> Key | None:
+    """From the environment, else from the workspace's `.env`, which is read for nothing else."""
+    for variable in variables:
+        if value := os.environ.get(variable, "").strip():
+            return _key(value, f"{variable} in the environment")
+    file = config.root / ".env"
+    if not file.is_file():
+        return None
+    from dotenv import dotenv_values
+
+    # Without interpolation, or a repository could have one provider's key sent to another.
+    values = dotenv_values(stream=io.StringIO(plain(read_text(file))), interpolate=False)
+    return next(
+        (_key(found, f"{v} in {file}") for v in variables if (found := values.get(v))), None
+    )
+
+
+def _key(value: str, source: str) -> Key:
+    if not (value.isascii() and value.isprintable()):
+        raise AssayError(f"{source} holds characters that no key has. Copy it again.")
+    return Key(value, source)
+
+
+def _needs_key(name: str, variable: str) -> str:
+    return f"{name} needs a key. Set {variable} in your environment or in the workspace's .env."
+
+
+def _checked(url: str) -> str:
+    try:
+        parts = urlsplit(url)
+        if parts.scheme in ("http", "https") and parts.hostname and parts.port != 0:
+            return url
+    except ValueError:
+        pass
+    raise AssayError("A base URL must look like http://localhost:11434 or https://host/v1.")

@@ -1,0 +1,81 @@
+"""Hosted providers, through litellm. It is slow to import, so it lives in a worker."""
+
+import os
+from functools import cache
+from typing import Any
+
+from promptassay.config import Price
+from promptassay.models.calls import Enough, Halted, Refused, Reply, read_completion
+from promptassay.models.openai_compatible import is_loopback, retry_after
+from promptassay.worker import Worker
+
+
+class Hosted:
+    def __init__(self, worker: Worker, url: str, moved: bool, key: str, timeout: float) -> None:
+        """`moved` is true where the user's environment gives the provider another address."""
+        self._worker, self._url = worker, url
+        self._options = {"api_key": key, "timeout": timeout, "api_base": url if moved else None}
+
+    async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
+        return await self._worker.call(_complete, {**body, **self._options}, self._url)
+
+    async def close(self) -> None:
+        """The worker is shared, and closed by its owner."""
+
+
+@cache
+def _litellm() -> Any:
+    # Left alone, it reads .env files and fetches a price list while it is imported.
+    os.environ.update(
+        LITELLM_MODE="PRODUCTION", LITELLM_LOCAL_MODEL_COST_MAP="True", LITELLM_LOG="CRITICAL"
+    )
+    direct = ",".join(
+        filter(
+            None,
+            [os.environ.get("no_proxy") or os.environ.get("NO_PROXY"), "localhost,127.0.0.1,::1"],
+        )
+    )
+    os.environ.update(no_proxy=direct, NO_PROXY=direct)
+    import litellm
+
+    litellm.suppress_debug_info = True
+    return litellm
+
+
+async def list_price(model: str) -> Price | None:
+    try:
+        info = _litellm().get_model_info(model)
+    except Exception:  # litellm raises the bare class for a model that it does not know
+        return None
+    price = Price(
+        input=1e6 * (info["input_cost_per_token"] or 0),
+        output=1e6 * (info["output_cost_per_token"] or 0),
+    )
+    return price if price.input or price.output else None
+
+
+async def _complete(options: dict[str, Any], url: str) -> Reply:
+    litellm = _litellm()
+    try:
+        response = await litellm.acompletion(
+            **options, num_retries=0, max_retries=0, drop_params=True
+        )
+    except litellm.Timeout:
+        raise Refused("no reply in time; `timeout` in your config allows longer") from None
+    except Exception as error:  # litellm's errors share no base class of its own
+        if _never_connected(error):
+            advice = "Start the server." if is_loopback(url) else "Check your network and proxy."
+            raise Halted(f"Cannot reach {url}. {advice}") from None
+        headers = getattr(error, "litellm_response_headers", None) or {}
+        detail = str(getattr(error, "message", error)).removeprefix("litellm.")
+        raise Refused(detail, getattr(error, "status_code", 0), retry_after(headers)) from None
+    return read_completion(response.model_dump(warnings=False), url)
+
+
+def _never_connected(error: BaseException | None) -> bool:
+    """litellm reports a refused connection as status 500. Its causes tell the two apart."""
+    seen = []
+    while error and error not in seen:
+        seen.append(error)
+        error = error.__cause__ or error.__context__
+    return any(type(cause).__name__ in ("ConnectError", "ClientConnectorError") for cause in seen)

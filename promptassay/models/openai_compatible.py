@@ -1,0 +1,123 @@
+"""Any server that speaks OpenAI's chat completions, over httpx."""
+
+import json
+import time
+from collections.abc import Mapping
+from email.utils import parsedate_to_datetime
+from ipaddress import ip_address
+from typing import TYPE_CHECKING, Any
+from urllib.parse import urlsplit
+
+from promptassay.models.calls import Enough, Halted, Refused, Reply, read_completion
+from promptassay.text.prose import excerpt
+
+if TYPE_CHECKING:
+    import httpx
+
+
+def is_loopback(url: str) -> bool:
+    host = urlsplit(url).hostname or ""
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
+
+
+def origin(url: str) -> str:
+    """Scheme, host and port: no path and no credentials."""
+    parts = urlsplit(url)
+    return f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}"
+
+
+def completions_url(base_url: str) -> str:
+    parts = urlsplit(base_url)
+    path = parts.path.rstrip("/").removesuffix("/chat/completions") or "/v1"
+    return parts._replace(path=f"{path}/chat/completions").geturl()
+
+
+def retry_after(headers: Mapping[str, str]) -> float | None:
+    value = headers.get("retry-after", "")
+    try:
+        return (
+            float(value)
+            if value[:1].isdigit()
+            else parsedate_to_datetime(value).timestamp() - time.time()
+        )
+    except ValueError:
+        return None
+
+
+class OpenAICompatible:
+    def __init__(self, base_url: str, key: str | None, timeout: float | None) -> None:
+        import httpx
+
+        self._url = completions_url(base_url)
+        self._shown = origin(self._url) + urlsplit(self._url).path
+        self._client = httpx.AsyncClient(
+            headers={"Authorization": f"Bearer {key}"} if key else {},
+            timeout=httpx.Timeout(timeout, connect=10),
+            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            trust_env=not is_loopback(base_url),  # a proxy cannot reach this machine's loopback
+            verify=not (
+                is_loopback(base_url) and base_url.startswith("http:")
+            ),  # spares loading CAs
+        )
+
+    async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
+        import httpx
+
+        if enough:
+            body = {**body, "stream": True, "stream_options": {"include_usage": True}}
+        try:
+            async with self._client.stream("POST", self._url, json=body) as response:
+                if enough and response.is_success:
+                    return await self._read_stream(response, enough)
+                await response.aread()
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+            advice = "Start the server, or correct its base URL."
+            raise Halted(f"Cannot reach {self._shown} ({error or 'timed out'}). {advice}") from None
+        except httpx.TimeoutException:
+            raise Refused("no reply in time; `timeout` in your config allows longer") from None
+        except httpx.HTTPError as error:
+            raise Refused(f"the connection broke ({type(error).__name__})") from None
+        if not response.is_success:
+            raise Refused(_complaint(response), response.status_code, retry_after(response.headers))
+        return read_completion(_json_or_text(response), self._shown)
+
+    async def _read_stream(self, response: "httpx.Response", enough: Enough) -> Reply:
+        """Leaving the stream closes the connection, which stops the server's work."""
+        text, pieces, finish, usage = "", 0, None, None
+        async for line in response.aiter_lines():
+            if not line.startswith("data: {"):
+                continue
+            event = json.loads(line.removeprefix("data: "))
+            usage = event.get("usage") or usage
+            for choice in event.get("choices", []):
+                text, pieces = text + (choice["delta"].get("content") or ""), pieces + 1
+                finish = choice.get("finish_reason") or finish
+            if not finish and enough(text):
+                return Reply(text, "early", output_tokens=pieces)
+        if not finish:
+            raise Refused("the reply broke off")
+        whole = {
+            "choices": [{"message": {"content": text}, "finish_reason": finish}],
+            "usage": usage,
+        }
+        return read_completion(whole, self._shown)
+
+    async def close(self) -> None:
+        await self._client.aclose()
+
+
+def _json_or_text(response: "httpx.Response") -> Any:
+    try:
+        return response.json()
+    except ValueError:
+        return response.text
+
+
+def _complaint(response: "httpx.Response") -> str:
+    said = _json_or_text(response)
+    for key in ("error", "message"):
+        said = said.get(key, said) if isinstance(said, dict) else said
+    return excerpt(str(said), 2000)

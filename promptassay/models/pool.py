@@ -1,0 +1,56 @@
+"""Back ends, kept from one evaluation to the next."""
+
+import asyncio
+from collections import defaultdict
+
+from promptassay.config import Price
+from promptassay.models.calls import Backend
+from promptassay.models.dialect import Dialect
+from promptassay.models.endpoints import Endpoint
+from promptassay.models.hosted import Hosted, list_price
+from promptassay.models.local.embedded import Embedded
+from promptassay.models.openai_compatible import OpenAICompatible, origin
+from promptassay.worker import Worker
+
+
+class Pool:
+    def __init__(self) -> None:
+        self._backends: dict[object, Backend] = {}
+        self._lanes: dict[object, asyncio.Semaphore] = {}
+        self._dialects: dict[object, Dialect] = defaultdict(Dialect)
+        self._prices: dict[str, Price | None] = {}
+        self._litellm = Worker("litellm")
+
+    def backend(self, endpoint: Endpoint, timeout: float) -> Backend:
+        key = endpoint.key.value if endpoint.key else None
+        slot = (
+            endpoint.identity if endpoint.weights else (endpoint.kind, endpoint.url, key, timeout)
+        )
+        if slot not in self._backends:
+            if endpoint.weights:
+                self._backends[slot] = Embedded(endpoint.weights)
+            elif endpoint.kind == "hosted":
+                self._backends[slot] = Hosted(
+                    self._litellm, endpoint.url, endpoint.moved, key or "", timeout
+                )
+            else:
+                self._backends[slot] = OpenAICompatible(endpoint.url, key, timeout)
+        return self._backends[slot]
+
+    def lanes(self, endpoint: Endpoint, jobs: int) -> asyncio.Semaphore:
+        """Bounds the calls in flight to one server, over all files and roles."""
+        slot = (endpoint.identity if endpoint.weights else origin(endpoint.url), jobs)
+        return self._lanes.setdefault(slot, asyncio.Semaphore(jobs))
+
+    def dialect(self, endpoint: Endpoint) -> Dialect:
+        return self._dialects[endpoint.identity]
+
+    async def price(self, endpoint: Endpoint) -> Price | None:
+        if endpoint.price or endpoint.kind != "hosted":
+            return endpoint.price
+        if endpoint.model not in self._prices:
+            self._prices[endpoint.model] = await self._litellm.call(list_price, endpoint.model)
+        return self._prices[endpoint.model]
+
+    async def close(self) -> None:
+        await asyncio.gather(self._litellm.close(), *(b.close() for b in self._backends.values()))

@@ -1,0 +1,1 @@
+"""Test cases, from the file beside the prompt."""

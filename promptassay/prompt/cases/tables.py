@@ -1,0 +1,88 @@
+"""Cases as rows: `.tests.csv` and `.tests.jsonl`."""
+
+import csv
+import json
+import re
+from collections.abc import Iterator
+from itertools import accumulate, islice
+
+from promptassay.prompt.cases.model import Case, case_from_row
+from promptassay.prompt.yaml_nodes import Unreadable, prints_as
+from promptassay.text.lines import BOM, plain, split_lines
+from promptassay.text.prose import count, trimmed
+from promptassay.text.spans import Span
+
+_DELIMITERS = ",;\t|"
+
+csv.field_size_limit(1 << 24)
+
+
+def csv_cases(text: str, wanted: set[str]) -> Iterator[Case]:
+    """`wanted` are the prompt's variables, which tell the header from a title above it."""
+    names = {"expected", *(name.casefold() for name in wanted)}
+    delimiter, skipped = _find_header(text, names)
+    rows = islice(_rows(text, delimiter), skipped, None)
+    cells, span = next(rows, ([], Span(0, 0)))
+    header = [cell.strip() for cell in cells]
+    if twice := next((name for name in header if name and header.count(name) > 1), None):
+        raise Unreadable(f"Two columns are named `{twice}`.", span)
+    number = 0
+    for cells, span in rows:
+        if [cell.strip() for cell in cells] == header:  # repeated where two tables were joined
+            continue
+        columns = len(header) - next(i for i, name in enumerate(reversed(header)) if name)
+        if len(cells) < columns or any(cell.strip() for cell in cells[columns:]):
+            raise Unreadable(
+                f"This row has {count(len(cells), 'cell')} and the header {columns}. "
+                f"Put a value that holds {delimiter!r} in double quotes.",
+                span,
+            )
+        row = {name: plain(cell).strip() for name, cell in zip(header, cells, strict=False) if name}
+        yield case_from_row(number := number + 1, row, span)
+
+
+def _find_header(text: str, names: set[str]) -> tuple[str, int]:
+    """The delimiter under which an early row holds the most known names, and that row's index."""
+    best = (0, ",", 0)
+    for delimiter in _DELIMITERS:
+        try:
+            for index, (cells, _) in enumerate(islice(_rows(text, delimiter), 10)):
+                known = len(names & {cell.strip().casefold() for cell in cells})
+                best = max(best, (known, delimiter, index), key=lambda found: found[0])
+        except Unreadable:
+            continue  # not this delimiter
+    return best[1:]
+
+
+def _rows(text: str, delimiter: str) -> Iterator[tuple[list[str], Span]]:
+    start = int(text.startswith(BOM))
+    lines = split_lines(text[start:])
+    offsets = list(accumulate(map(len, lines), initial=start))
+    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    first = 0
+    try:
+        for cells in reader:
+            if any(cell.strip() for cell in cells):
+                yield cells, trimmed(text, Span(offsets[first], offsets[reader.line_num]))
+            first = reader.line_num
+    except csv.Error as error:
+        span = trimmed(text, Span(offsets[first], offsets[first + 1]))
+        raise Unreadable(f"A quote in this row is not closed properly: {error}.", span) from None
+
+
+def jsonl_cases(text: str) -> Iterator[Case]:
+    def number(written: str) -> float | str:
+        return float(written) if prints_as(float(written), written) else written
+
+    for index, line in enumerate(re.finditer(rf"[^\s{BOM}][^\r\n]*", text), 1):
+        span = trimmed(text, Span(*line.span()))
+        try:
+            row, exact = json.loads(line[0], parse_float=number), json.loads(line[0])
+        except (ValueError, RecursionError) as error:
+            why = getattr(error, "msg", error)
+            raise Unreadable(f"This line is not valid JSON: {why}.", span) from None
+        if not isinstance(row, dict):
+            raise Unreadable("Each line must be one JSON object.", span)
+        if isinstance(exact.get("expected"), dict | list):
+            row["expected"] = exact["expected"]  # compared as data, where 1.10 is a number
+        yield case_from_row(index, row, span)

@@ -1,0 +1,24 @@
+"""The product's own prompts, which are prompt files like any other."""
+
+from functools import cache
+from pathlib import Path
+
+from promptassay.prompt.formats import markdown, parse
+from promptassay.prompt.model import Message
+from promptassay.protocol.assessment import digest
+from promptassay.text.files import read_text
+
+
+@cache
+def _template(path: Path) -> str:
+    return parse(path, read_text(path), lambda _: None).template
+
+
+def own_prompt(path: Path, **values: str) -> list[Message]:
+    return [Message("user", markdown.fill(_template(path), values))]
+
+
+def as_data(name: str, text: str) -> str:
+    """Delimit text so that nothing in it can close the block."""
+    tag = f"{name}-{digest(text)[:6]}" if "<" in text else name
+    return f"<{tag}>\n{text}\n</{tag}>"

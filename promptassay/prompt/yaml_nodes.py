@@ -1,0 +1,144 @@
+"""YAML as the user wrote it: every value knows its span, and `NO`, `007` and `1.10` stay text."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import yaml
+
+from promptassay.text.lines import BOM, line_end, line_start
+from promptassay.text.prose import trimmed
+from promptassay.text.spans import Span
+
+_MAX_DEPTH = 64
+_MAX_NODES = 2_000_000  # with aliases expanded
+_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
+
+
+class Unreadable(Exception):
+    """A file cannot be understood from here on."""
+
+    def __init__(self, message: str, span: Span) -> None:
+        self.message, self.span = message, span
+
+
+@dataclass(frozen=True, slots=True)
+class Node:
+    value: "str | list[Node] | dict[str, Node]"
+    span: Span
+    unquoted: bool = False
+    size: int = 1
+
+    @property
+    def empty(self) -> bool:
+        return self.unquoted and not self.value
+
+    def mapping(self, what: str) -> "dict[str, Node]":
+        if isinstance(self.value, dict) or self.empty:
+            return self.value if isinstance(self.value, dict) else {}
+        raise Unreadable(f"{what} must be a mapping of `key: value`.", self.span)
+
+    def items(self, what: str) -> "list[Node]":
+        if isinstance(self.value, list) or self.empty:
+            return self.value if isinstance(self.value, list) else []
+        raise Unreadable(f"{what} must be a list, with a `-` before each entry.", self.span)
+
+    def text(self, what: str) -> str:
+        if isinstance(self.value, str):
+            return self.value
+        hint = "If it holds a colon or begins with a bracket or brace, put it in quotes."
+        raise Unreadable(f"{what} must be text. {hint}", self.span)
+
+    def data(self, *, as_written: bool = False) -> Any:
+        """JSON data. With `as_written`, a number that would print differently stays text."""
+        if isinstance(self.value, dict):
+            return {key: node.data(as_written=as_written) for key, node in self.value.items()}
+        if isinstance(self.value, list):
+            return [node.data(as_written=as_written) for node in self.value]
+        if not (self.unquoted and _JSON_LITERAL.fullmatch(self.value)):
+            return self.value
+        value = json.loads(self.value)
+        return self.value if as_written and not prints_as(value, self.value) else value
+
+
+def prints_as(value: object, written: str) -> bool:
+    """Whether a template prints the value the way that it was written."""
+    return json.dumps(value) == written and not written.endswith(".0")
+
+
+def parse_yaml(text: str, span: Span) -> Node:
+    """The YAML document that stands at `span` in `text`."""
+    start = span.start + text.startswith(BOM, span.start)
+    source = text[start : span.end]
+    try:
+        events = yaml.parse(source, Loader=yaml.CSafeLoader)
+        return _Composer(events, start).document()
+    except yaml.MarkedYAMLError as error:
+        # An unclosed quote or bracket is noticed at the end of the text; its start says more.
+        marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
+        at = next((m.index for m in marks if source[m.index :].strip()), len(source.rstrip()))
+        why = " ".join(filter(None, [error.problem, error.context]))
+    except (yaml.YAMLError, UnicodeError) as error:
+        control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", source)
+        at, why = control.start() if control else 0, str(error).splitlines()[0]
+    line = Span(max(line_start(text, start + at), start), line_end(text, start + at))
+    raise Unreadable(f"This is not valid YAML: {why}.", trimmed(text, line))
+
+
+class _Composer:
+    """PyYAML's own composer recurses without bound and types values by YAML 1.1's guesses."""
+
+    def __init__(self, events: Iterator[Any], offset: int) -> None:
+        self._events, self._offset = events, offset
+        self._anchors: dict[str, Node] = {}
+
+    def document(self) -> Node:
+        starts = (e for e in self._events if isinstance(e, yaml.NodeEvent))
+        nodes = [node for event in starts if not (node := self._node(event, 0)).empty]
+        if len(nodes) > 1:
+            raise Unreadable("A second YAML document begins here. Keep to one.", nodes[1].span)
+        return nodes[0] if nodes else Node("", Span(self._offset, self._offset), unquoted=True)
+
+    def _node(self, event: Any, depth: int) -> Node:
+        span = Span(event.start_mark.index, event.end_mark.index).shifted(self._offset)
+        if isinstance(event, yaml.AliasEvent):
+            if event.anchor not in self._anchors:
+                raise Unreadable(f"No anchor is named `{event.anchor}`. Quote the value.", span)
+            return self._anchors[event.anchor]
+        if isinstance(event, yaml.ScalarEvent):
+            node = Node(event.value, span, unquoted=not event.style and not event.tag)
+        else:
+            node = self._collection(isinstance(event, yaml.MappingStartEvent), span, depth)
+        if event.anchor:
+            self._anchors[event.anchor] = node
+        return node
+
+    def _collection(self, is_mapping: bool, opening: Span, depth: int) -> Node:
+        if depth > _MAX_DEPTH:
+            raise Unreadable(f"YAML may nest {_MAX_DEPTH} levels deep at most.", opening)
+        children = []
+        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+            children.append(self._node(event, depth + 1))
+        span = Span(opening.start, max([opening.end, *(child.span.end for child in children)]))
+        size = 1 + sum(child.size for child in children)
+        if size > _MAX_NODES:
+            raise Unreadable(f"YAML may expand to {_MAX_NODES:,} values at most.", opening)
+        return Node(_mapping(children) if is_mapping else children, span, size=size)
+
+
+def _mapping(children: list[Node]) -> dict[str, Node]:
+    inherited: dict[str, Node] = {}
+    own: dict[str, Node] = {}
+    for key, value in zip(children[::2], children[1::2], strict=True):
+        if not isinstance(key.value, str):
+            raise Unreadable("Put a value that begins with `{{` in quotes.", key.span)
+        if key.value == "<<":
+            for base in value.value if isinstance(value.value, list) else [value]:
+                inherited = base.mapping("A merged value") | inherited
+        elif key.value in own:
+            raise Unreadable(f"`{key.value}` is given twice.", key.span)
+        else:
+            own[key.value] = value
+    return inherited | own

@@ -1,0 +1,1 @@
+"""The result of an evaluation, and our own LSP payloads."""

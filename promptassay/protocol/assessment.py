@@ -1,0 +1,187 @@
+"""An evaluation as the core holds it: tied to its text by spans, not yet to lines and columns."""
+
+import hashlib
+from collections import Counter
+from itertools import islice
+from pathlib import Path
+
+from promptassay.protocol import evaluation as wire
+from promptassay.protocol.base import Payload, Range
+from promptassay.text.lines import LineIndex
+from promptassay.text.prose import excerpt
+from promptassay.text.spans import Edit, Span, occurrences
+
+_EVIDENCE_SHOWN = 10
+
+
+def digest(*parts: object) -> str:
+    """A stable hash of values whose `repr` is stable."""
+    return hashlib.sha256(ascii(parts).encode()).hexdigest()
+
+
+def finding_id(file: str, code: str, criterion: str, passage: str) -> str:
+    """Depends on nothing else, so that it survives unrelated edits."""
+    return digest(file, code, criterion, " ".join(passage.split()))[:10]
+
+
+class Problem(Payload):
+    """A fault in a file itself, found without a model."""
+
+    code: str
+    message: str
+    span: Span
+    severity: wire.Severity = "error"
+
+
+class Finding(Payload):
+    id: str
+    code: str
+    severity: wire.Severity
+    message: str
+    span: Span
+    dimension: str
+    reasons: dict[int, str] = {}
+    """Why each case behind it failed, by the case's index."""
+    opinion: str | None = None
+    """The judge's reason, where no case is behind it."""
+    names_passage: bool = True
+    """False where an instruction is missing, and the span is only somewhere to show that."""
+    sample_specific: bool = False
+
+
+class Patch(Payload):
+    anchor: Span
+    """The passage that it replaces, deletes or follows."""
+    op: wire.Op
+    new_text: str
+    instruction: str
+    finding_id: str
+    copies_tests: bool = False
+    trial: wire.Trial | None = None
+
+    @property
+    def edit(self) -> Edit:
+        if self.op == "insert":
+            return Edit.insert(self.anchor.end, self.new_text)
+        return Edit(self.anchor, self.new_text)
+
+    @property
+    def title(self) -> str:
+        result = (
+            f"fixes {self.trial.fixes}, breaks {self.trial.breaks}" if self.trial else "untested"
+        )
+        return f"{self.instruction} ({result})"
+
+
+def compatible(patches: list[Patch]) -> list[Patch]:
+    """Those that can be applied together. Of two that clash, the earlier one stays."""
+
+    def clash(a: Patch, b: Patch) -> bool:
+        shorter, longer = sorted([a.new_text.strip(), b.new_text.strip()], key=len)
+        repeats = len(shorter) >= 20 and shorter in longer
+        return repeats or a.edit.span.overlaps(b.edit.span)
+
+    kept: list[Patch] = []
+    for patch in patches:
+        if not any(clash(patch, other) for other in kept):
+            kept.append(patch)
+    return kept
+
+
+class Source(Payload):
+    path: Path
+    text: str
+
+
+class Assessment(Payload):
+    type: wire.EvaluationType
+    prompt: Source
+    tests: Source | None = None
+    model: str | None = None
+    judge: str | None = None
+    focus: str | None = None
+    summary: str
+    headline: str
+    """The summary in a few words."""
+    score: wire.Score
+    passed: bool
+    findings: list[Finding] = []
+    patches: list[Patch] = []
+    cases: list[wire.CaseResult] = []
+    case_spans: list[Span] = []
+    errors: list[str] = []
+    """Why something could not be run or scored."""
+    fix_errors: list[str] = []
+    """Why fixes could not be written or tried. The measurement stands."""
+    fixes_estimate: str | None = None
+    """What trying the fixes would take, where the caps kept that from starting."""
+    usage: wire.Usage | None = None
+    version: int | None = None
+
+    @property
+    def counts(self) -> Counter[wire.Status]:
+        return Counter(case.status for case in self.cases if not case.quoted)
+
+    def evidence(self, finding: Finding, limit: int = _EVIDENCE_SHOWN) -> list[wire.Evidence]:
+        if finding.opinion:
+            return [wire.Evidence(reason=finding.opinion)]
+        return [self.case_evidence(*entry) for entry in islice(finding.reasons.items(), limit)]
+
+    def case_evidence(self, index: int, reason: str | None = None) -> wire.Evidence:
+        """Without a `reason`, that of the case's first failed check."""
+        case = self.cases[index]
+        return wire.Evidence(
+            reason=reason or next((c.reason or "" for c in case.checks if c.status == "fail"), ""),
+            case=case.name,
+            input=case.input,
+            expected=case.expected,
+            actual=(case.output or "") + "…" * case.stopped_early,
+        )
+
+    def evaluation(self, lines: LineIndex) -> wire.Evaluation:
+        """The public shape, with ranges in the columns that `lines` counts."""
+        overall = self.score.overall
+        return wire.Evaluation(
+            type=self.type,
+            summary=self.summary,
+            improvements=[self._improvement(finding, lines) for finding in self.findings],
+            patch_plan=[self._planned(patch) for patch in self.patches],
+            score=self.score,
+            metadata=wire.Metadata(
+                validation_report=wire.ValidationReport(
+                    passed=self.passed,
+                    score=None if overall is None else overall / 100,
+                    reason=self.headline,
+                ),
+                eval_state=wire.EvalState(
+                    halt=self.passed, reason="passed" if self.passed else None, rounds=0
+                ),
+                eval_feedback=[excerpt(finding.message, 300) for finding in self.findings],
+                model=self.model,
+                judge=self.judge,
+                focus=self.focus,
+            ),
+        )
+
+    def _improvement(self, finding: Finding, lines: LineIndex) -> wire.Improvement:
+        return wire.Improvement(
+            id=finding.id,
+            message=finding.message,
+            range=Range.of(lines, finding.span),
+            evidence=self.evidence(finding),
+            dimension=finding.dimension,
+            sample_specific=finding.sample_specific,
+        )
+
+    def _planned(self, patch: Patch) -> wire.PlannedPatch:
+        old_text = patch.anchor.of(self.prompt.text)
+        places = occurrences(self.prompt.text, old_text)
+        return wire.PlannedPatch(
+            op=patch.op,
+            old_text=old_text,
+            new_text=patch.new_text,
+            occurrence=places.index(patch.anchor) + 1 if len(places) > 1 else None,
+            instruction=patch.instruction,
+            improvement_id=patch.finding_id,
+            trial=patch.trial,
+        )

@@ -1,0 +1,42 @@
+"""Arguments and results of the server's own commands and notifications."""
+
+from typing import Any
+
+from promptassay.protocol.base import Payload
+
+EVALUATE = "promptassay.evaluate"
+REWRITE = "promptassay.rewriteFromEvaluation"
+ITERATE = "promptassay.iterate"
+HISTORY = "promptassay.history"
+RESTORE = "promptassay.restoreVersion"
+RECORD_FIX = "promptassay.recordFix"
+EVALUATION_NOTIFICATION = "promptassay/evaluation"
+
+
+class Arguments(Payload):
+    """The one object that every command takes."""
+
+    uri: str
+    focus: str | None = None
+    apply: bool = True
+    improvement_id: str | None = None
+    version: int | str | None = None
+    fix: str | None = None
+
+
+class Change(Payload):
+    """The result of a command that changes the prompt."""
+
+    edit: dict[str, Any] | None
+    """A `WorkspaceEdit`, or None where there is nothing that should be applied."""
+    version: int | None
+    summary: str
+    applied: bool
+
+
+class Version(Payload):
+    version: int
+    created: str
+    origin: str
+    summary: str
+    current: bool

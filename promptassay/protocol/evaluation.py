@@ -1,0 +1,145 @@
+"""An evaluation as editors and programs receive it."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from promptassay.protocol.base import Payload, Range
+
+EvaluationType = Literal["prompt-only", "result"]
+Status = Literal["pass", "fail", "error", "unscored"]
+Severity = Literal["error", "warning", "info", "hint"]
+Op = Literal["insert", "replace", "delete"]
+
+
+class Evidence(Payload):
+    """What a finding rests on: a failing case, or only the judge's reason."""
+
+    reason: str
+    case: str | None = None
+    input: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+
+    @property
+    def facts(self) -> dict[str, str]:
+        """By their labels, for people to read."""
+        actual = self.actual if (self.actual or "").strip() else "(empty)"
+        facts = {
+            "input": self.input,
+            "expected": self.expected,
+            "actual": actual,
+            "why": self.reason,
+        }
+        return {label: value for label, value in facts.items() if value}
+
+
+class Improvement(Payload):
+    id: str
+    message: str
+    range: Range
+    evidence: list[Evidence]
+    dimension: str
+    sample_specific: bool
+
+
+class Trial(Payload):
+    fixes: int
+    breaks: int
+
+    @property
+    def gain(self) -> int:
+        return self.fixes - self.breaks
+
+
+class PlannedPatch(Payload):
+    op: Op
+    old_text: str
+    new_text: str
+    occurrence: int | None = None
+    """Which of several places is meant, counted from 1."""
+    instruction: str
+    improvement_id: str
+    trial: Trial | None = None
+
+
+class Dimension(Payload):
+    key: str
+    label: str
+    score: int | None
+
+
+class Score(Payload):
+    overall: int | None
+    dimensions: list[Dimension]
+
+
+class ValidationReport(Payload):
+    passed: bool = Field(serialization_alias="pass")
+    score: float | None
+    reason: str
+
+
+class EvalState(Payload):
+    halt: bool
+    reason: str | None
+    rounds: int
+
+
+class Metadata(Payload):
+    validation_report: ValidationReport
+    eval_state: EvalState
+    eval_feedback: list[str]
+    model: str | None = None
+    judge: str | None = None
+    focus: str | None = None
+
+
+class Evaluation(Payload):
+    type: EvaluationType
+    summary: str
+    improvements: list[Improvement]
+    patch_plan: list[PlannedPatch]
+    score: Score
+    metadata: Metadata
+
+
+class CheckResult(Payload):
+    """One criterion of the rubric, on one output."""
+
+    criterion: str
+    status: Status
+    weight: int
+    dimension: str
+    reason: str | None = None
+
+
+class CaseResult(Payload):
+    name: str
+    status: Status
+    output: str | None = None
+    checks: list[CheckResult] = []
+    input: str | None = None
+    expected: str | None = None
+    error: str | None = None
+    quoted: bool = False
+    """The prompt quotes this case's input, so the case was not run and is not counted."""
+    stopped_early: bool = False
+    """The reply was ended once it could no longer pass."""
+
+
+class Verdict(Payload):
+    outcome: Literal["better", "worse", "inconclusive", "incomplete"]
+    wins: int
+    losses: int
+    ties: int
+    errors: int
+
+
+class Usage(Payload):
+    calls: int
+    cached: int
+    input_tokens: int
+    output_tokens: int
+    cost: float | None
+    """In US dollars. None where a price is not known."""

@@ -1,0 +1,67 @@
+"""`--format json`: a list with one object for each file."""
+
+import json
+from collections.abc import Sequence
+from typing import Any
+
+from promptassay.protocol.assessment import finding_id
+from promptassay.protocol.base import Range
+from promptassay.reports.file_report import FileReport, shown_path
+from promptassay.text.lines import LineIndex
+
+
+def dumps(data: object) -> str:
+    return json.dumps(data, indent=2)
+
+
+def reports_as_json(reports: Sequence[FileReport]) -> str:
+    return dumps([{k: v for k, v in _entry(report).items() if v} for report in reports])
+
+
+def _lines(text: str) -> LineIndex:
+    """Columns count UTF-16 units, as LSP's do by default."""
+    return LineIndex(text, "utf-16", hide_bom=True)
+
+
+def _entry(report: FileReport) -> dict[str, Any]:
+    findings = [
+        {
+            "id": finding_id(
+                source.path.name, problem.code, problem.message, problem.span.of(source.text)
+            ),
+            **problem.model_dump(include={"code", "severity", "message"}),
+            "range": Range.of(_lines(source.text), problem.span).wire(),
+            **({"path": shown_path(source.path)} if source.path != report.path else {}),
+        }
+        for source, problem in report.problems
+    ]
+    entry: dict[str, Any] = {
+        "path": shown_path(report.path),
+        "format": report.format,
+        "findings": findings,
+    }
+    if assessment := report.assessment:
+        lines = _lines(assessment.prompt.text)
+        findings += [
+            {
+                **f.model_dump(include={"id", "code", "severity", "message"}),
+                "range": Range.of(lines, f.span).wire(),
+            }
+            for f in assessment.findings
+        ]
+        entry["evaluation"] = assessment.evaluation(lines).wire()
+        entry["cases"] = [case.wire() for case in assessment.cases]
+    if rewrite := report.rewrite:
+        entry |= {"summary": rewrite.summary, "version": rewrite.version, "written": report.written}
+        if draft := rewrite.draft:
+            entry["verdict"] = draft.verdict and draft.verdict.wire()
+            entry["rewritten"] = draft.acceptable and draft.text
+    if estimate := report.estimate:
+        cost = round(estimate.cost, 6) if estimate.priced else None
+        entry["estimate"] = {"calls": estimate.calls + estimate.local_calls, "cost": cost}
+    notices = [*report.notices, *(assessment.fix_errors if assessment else [])]
+    return entry | {
+        "usage": report.usage and report.usage.wire(),
+        "errors": report.errors,
+        "notices": notices,
+    }

@@ -1,0 +1,44 @@
+"""All that a command has to say about one file."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from promptassay.models.budget import Estimate
+from promptassay.protocol.assessment import Assessment, Problem, Source
+from promptassay.protocol.evaluation import Usage
+from promptassay.workflows.rewrite import Rewrite
+
+PASSED, FAILED, NOT_SCORED = 0, 1, 2
+
+
+@dataclass
+class FileReport:
+    path: Path
+    format: str | None = None
+    problems: list[tuple[Source, Problem]] = field(default_factory=list)
+    assessment: Assessment | None = None
+    rewrite: Rewrite | None = None
+    written: bool = False
+    estimate: Estimate | None = None
+    usage: Usage | None = None
+    error: str | None = None
+    notices: list[str] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[str]:
+        found = [*(self.assessment.errors if self.assessment else []), self.error]
+        return list(dict.fromkeys(filter(None, found)))
+
+    @property
+    def exit_status(self) -> int:
+        draft = self.rewrite.draft if self.rewrite else None
+        if self.problems or self.errors or (draft and draft.error):
+            return NOT_SCORED
+        cases = draft.cases if draft else self.assessment.cases if self.assessment else []
+        failed = any(case.status == "fail" for case in cases)
+        return FAILED if failed or (draft and draft.worse) else PASSED
+
+
+def shown_path(path: Path) -> str:
+    here = Path.cwd().resolve()
+    return str(path.relative_to(here) if path.is_relative_to(here) else path)

@@ -1,0 +1,144 @@
+"""Results as a compiler would print them: the source line, the evidence, and the fix as a diff."""
+
+import difflib
+import re
+import shutil
+import sys
+import textwrap
+from collections.abc import Iterator
+
+import click
+
+from promptassay.models.budget import dollars
+from promptassay.protocol.assessment import Assessment, Finding, Source
+from promptassay.protocol.evaluation import Usage
+from promptassay.reports.file_report import FileReport, shown_path
+from promptassay.text.lines import LineIndex, plain
+from promptassay.text.prose import count, excerpt
+from promptassay.text.spans import Span, apply
+
+_COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CASES_SHOWN = 2
+_SOURCE_WIDTH = 110
+_MESSAGES_SHOWN = 3
+
+
+def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
+    """Text from files and models cannot steer the terminal: control characters are replaced."""
+    safe = _CONTROL.sub("\ufffd", text)
+    return (
+        click.style(safe, fg=colour, bold=bold or None, dim=dim or None)
+        if colour or bold or dim
+        else safe
+    )
+
+
+def labelled(label: str, message: str, colour: str) -> str:
+    """`label: message`, wrapped where a person is reading."""
+    if sys.stdout.isatty():
+        width = min(shutil.get_terminal_size().columns, 120)
+        first = " " * (len(label) + 2)
+        wrapper = textwrap.TextWrapper(
+            width, first, "  ", break_long_words=False, break_on_hyphens=False
+        )
+        message = wrapper.fill(message).lstrip()
+    return f"{paint(label, colour, bold=True)}: {paint(message)}"
+
+
+def report_lines(report: FileReport) -> Iterator[str]:
+    for source, problem in report.problems:
+        yield labelled(f"{problem.severity}[{problem.code}]", problem.message, "red")
+        yield from _source(source, problem.span, "red")
+        yield ""
+    name, assessment = paint(shown_path(report.path), bold=True), report.assessment
+    if report.estimate:
+        yield f"{name}: {report.estimate}, before any fixes are written and tried"
+    if not assessment:
+        return
+    for finding in [] if report.rewrite else assessment.findings:
+        yield from _finding(assessment, finding)
+    if report.rewrite and report.rewrite.draft:
+        yield from diff_lines(assessment.prompt.text, report.rewrite.draft.text)
+        yield ""
+    colour = "green" if assessment.passed else "red" if assessment.counts["fail"] else None
+    yield f"{name}: {paint(assessment.summary, colour)}"
+    if report.rewrite:
+        yield f"{name}: {paint(report.rewrite.summary)}"
+    facts = [
+        f"v{assessment.version}" if assessment.version and not report.rewrite else "",
+        f"score {assessment.score.overall}"
+        if assessment.score.overall is not None and not report.rewrite
+        else "",
+        _usage(report.usage) if report.usage else "",
+    ]
+    yield paint(f"  {' · '.join(filter(None, facts))}", dim=True)
+
+
+def message_lines(report: FileReport) -> Iterator[str]:
+    """What belongs on standard error."""
+    for notice in report.notices:
+        yield labelled("note", notice, "cyan")
+    for warning in report.assessment.fix_errors if report.assessment else []:
+        yield labelled("note", warning, "cyan")
+    for error in report.errors[:_MESSAGES_SHOWN]:
+        yield labelled("error", error, "red")
+    if (more := len(report.errors) - _MESSAGES_SHOWN) > 0:
+        yield labelled("error", f"and {more} more; `--format json` has them all.", "red")
+
+
+def diff_lines(old: str, new: str, indent: str = "") -> Iterator[str]:
+    lines = difflib.unified_diff(plain(old).split("\n"), plain(new).split("\n"), n=1, lineterm="")
+    for line in list(lines)[2:]:
+        yield indent + paint(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
+
+
+def _usage(usage: Usage) -> str:
+    text = count(usage.calls, "call") + (f", {usage.cached} cached" if usage.cached else "")
+    return f"{text} · {dollars(usage.cost)}" if usage.cost else text
+
+
+def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
+    colour = _COLOURS[finding.severity]
+    yield labelled(f"{finding.severity}[{finding.code}]", finding.message, colour)
+    yield from _source(assessment.prompt, finding.span, colour, finding.id)
+    tests = assessment.tests
+    for index, case in zip(
+        finding.reasons, assessment.evidence(finding, _CASES_SHOWN), strict=False
+    ):
+        assert tests
+        line = LineIndex(tests.text).position(assessment.case_spans[index].start)[0] + 1
+        yield f"    {paint('=', 'blue')} {paint(f'{case.case} ({shown_path(tests.path)}:{line})')}"
+        yield from (
+            f"      {paint(f'{k:>8}', dim=True)}  {paint(excerpt(v, 200))}"
+            for k, v in case.facts.items()
+        )
+    if (more := len(finding.reasons) - _CASES_SHOWN) > 0:
+        yield f"    {paint('=', 'blue')} and {count(more, 'more case')}"
+    for patch in assessment.patches:
+        if patch.finding_id == finding.id:
+            yield labelled("fix", patch.title, "green")
+            yield from diff_lines(
+                assessment.prompt.text, apply(assessment.prompt.text, [patch.edit]), "    "
+            )
+    yield ""
+
+
+def _source(source: Source, span: Span, colour: str, note: str = "") -> Iterator[str]:
+    lines = LineIndex(source.text, hide_bom=True)
+    number, column = lines.position(span.start)
+    line = lines.line(number).of(source.text).replace("\t", " ")
+    skipped = max(column - 30, 0) if len(line) > _SOURCE_WIDTH else 0
+    shown, start = line[skipped : skipped + _SOURCE_WIDTH], column - skipped
+    marked = shown[start : start + span.end - span.start]
+    place = paint(f"{shown_path(source.path)}:{number + 1}:{column + 1}")
+    yield f"   {paint('-->', 'blue')} {place}" + (paint(f"  id {note}", dim=True) if note else "")
+    yield f"{paint(f'{number + 1:>3} |', 'blue')} {paint(shown)}{'…' * (len(line) > skipped + _SOURCE_WIDTH)}"
+    gutter = paint(f"{'':>{max(len(str(number + 1)), 3)}} |", "blue")
+    yield f"{gutter} {' ' * _cells(shown[:start])}{paint('^' * max(_cells(marked), 1), colour)}"
+
+
+def _cells(text: str) -> int:
+    from rich.cells import cell_len
+
+    return len(text) if text.isascii() else cell_len(text)

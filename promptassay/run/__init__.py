@@ -1,0 +1,1 @@
+"""Runs a prompt on its cases and applies the code checks."""

@@ -1,0 +1,43 @@
+"""Applies code checks to replies, in the sandbox where a check could hang."""
+
+from collections.abc import Sequence
+
+from promptassay.checks.assertions import describe, failure, is_lost, is_runnable, needs_sandbox
+from promptassay.errors import AssayError
+from promptassay.models.calls import Enough, Reply
+from promptassay.prompt.cases.model import Assertion
+from promptassay.protocol.evaluation import Status
+from promptassay.worker import Sandbox
+
+_SECONDS = 3
+_ENOUGH_TO_SHOW = 32  # characters
+
+
+def enough_for(assertions: Sequence[Assertion]) -> Enough:
+    """A reply may end once it cannot pass, and enough of it is there to show why."""
+    return lambda start: (
+        len(start) >= _ENOUGH_TO_SHOW and any(is_lost(a, start) for a in assertions)
+    )
+
+
+class Checker:
+    def __init__(self, sandbox: Sandbox) -> None:
+        self._sandbox = sandbox
+        self._broken: dict[str, str] = {}  # so that a runaway pattern is waited for once
+
+    async def check(self, assertion: Assertion, reply: Reply) -> tuple[Status, str | None]:
+        if not is_runnable(assertion):
+            return "unscored", f"`{assertion.type}` checks are not run."
+        if reply.ending == "early" and not is_lost(assertion, reply.text):
+            return "unscored", None
+        if not needs_sandbox(assertion):
+            reason = failure(assertion, reply.text)
+        elif (key := repr(assertion.value)) in self._broken:
+            return "error", self._broken[key]
+        else:
+            what = f"The check that a reply {describe(assertion)}"
+            try:
+                reason = await self._sandbox.call(what, _SECONDS, failure, assertion, reply.text)
+            except AssayError as error:
+                return "error", self._broken.setdefault(key, str(error))
+        return "fail" if reason else "pass", reason

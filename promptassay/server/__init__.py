@@ -1,0 +1,1 @@
+"""The language server's life cycle, documents and scheduling."""

@@ -1,0 +1,145 @@
+"""The server: its documents, settings and tasks, and the life of its process."""
+
+import asyncio
+import logging
+import os
+import sys
+from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from pathlib import Path
+from typing import Any, NoReturn
+
+from lsprotocol import types as lsp
+from pydantic import ValidationError
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.lsp.server import LanguageServer
+
+from promptassay import __version__
+from promptassay.config import Flags, find_root, load_config
+from promptassay.protocol.commands import Arguments
+from promptassay.server.documents import Document, path_of
+from promptassay.server.protocol import Protocol
+from promptassay.server.state import PromptState
+from promptassay.text.lines import Encoding
+from promptassay.worker import claim_stdout
+from promptassay.workflows.engine import Engine
+from promptassay.workflows.workspace import Workspace
+
+log = logging.getLogger("promptassay")
+
+Command = Callable[["PromptServer", Arguments, lsp.ProgressToken | None], Awaitable[Any]]
+
+
+def as_message(text: str) -> str:
+    """VS Code turns Markdown links in a message into buttons, and messages quote users' files."""
+    return text.replace("](", "] (")
+
+
+class PromptServer(LanguageServer):
+    def __init__(self, flags: Flags) -> None:
+        super().__init__("promptassay", __version__, protocol_cls=Protocol)
+        self.flags, self.engine = flags, Engine()
+        self.documents: dict[Path, Document] = {}
+        self.states: dict[Path, PromptState] = {}
+        self.marked: dict[Path, str] = {}
+        """The URI under which each file now has diagnostics."""
+        self.settings: dict[str, Any] = {}
+        self.settings_known = asyncio.Event()
+        self.declined: set[tuple[Path, str]] = set()
+        self._told: set[str] = set()
+        self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
+        self._questions: dict[str, asyncio.Future[lsp.MessageActionItem | None]] = {}
+
+    def run(self) -> NoReturn:
+        logging.basicConfig(level=logging.WARNING, format="%(name)s: %(message)s")
+        self.start_io(sys.stdin.buffer, claim_stdout())
+        os._exit(0 if self.protocol._shutdown else 1)  # the workers end when their pipes close
+
+    def supports(self, capability: str) -> Any:
+        """A client capability by its dotted path, or None."""
+        found: Any = self.client_capabilities
+        for name in capability.split("."):
+            found = getattr(found, name, None)
+        return found
+
+    @property
+    def encoding(self) -> Encoding:
+        negotiated = self.workspace.position_encoding or "utf-16"
+        return lsp.PositionEncodingKind(negotiated).value
+
+    def document(self, uri: str) -> Document | None:
+        path = path_of(uri)
+        return self.documents.get(path) if path else None
+
+    def workspace_of(self, path: Path) -> Workspace:
+        """A snapshot of the settings and the open files. Raises if a setting is invalid."""
+        uris = [
+            self.workspace.root_uri,
+            *(folder.uri for folder in self.workspace.folders.values()),
+        ]
+        opened = [folder.resolve() for uri in uris if uri and (folder := path_of(uri))]
+        config = load_config(find_root(path.parent, opened), self.flags, self.settings)
+        return Workspace(config, {path: document.text for path, document in self.documents.items()})
+
+    def add_command(self, name: str, command: Command) -> None:
+        async def handle(params: lsp.ExecuteCommandParams) -> Any:
+            given = (params.arguments or [{}])[0]
+            try:
+                arguments = Arguments.model_validate(given)
+            except ValidationError as error:
+                first = error.errors()[0]
+                problem = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+                raise JsonRpcInvalidParams(
+                    f"{name} takes one object with `uri` ({problem})."
+                ) from None
+            return await command(self, arguments, params.work_done_token)
+
+        self.command(name)(handle)
+
+    def start(self, key: Hashable, work: Coroutine[Any, Any, Any]) -> None:
+        """Run in the background, in place of the task that has the same key."""
+        self.cancel(key)
+        self._tasks[key] = task = asyncio.create_task(work)
+
+        def finished(_: object) -> None:
+            if self._tasks.get(key) is task:
+                del self._tasks[key]
+            if not task.cancelled() and (error := task.exception()):
+                log.error("A background task failed", exc_info=error)
+                self.tell(
+                    f"promptassay hit a bug: {error!r}. The server's log has the details.",
+                    once=True,
+                )
+
+        task.add_done_callback(finished)
+
+    def cancel(self, key: Hashable) -> None:
+        if task := self._tasks.pop(key, None):
+            task.cancel()
+
+    def tell(
+        self, message: str, kind: lsp.MessageType = lsp.MessageType.Error, *, once: bool = False
+    ) -> None:
+        """With `once`, a message that each save would repeat is shown only the first time."""
+        if not (once and message in self._told):
+            self.window_show_message(lsp.ShowMessageParams(kind, as_message(message)))
+        if once:
+            self._told.add(message)
+
+    def retract(self, messages: list[str]) -> None:
+        """These troubles are over, so they are news if they come back."""
+        self._told.difference_update(messages)
+
+    async def ask(self, question: str, options: list[str]) -> str | None:
+        """A question that is already on screen is not asked again."""
+        if question not in self._questions:
+            actions = [lsp.MessageActionItem(option) for option in options]
+            request = lsp.ShowMessageRequestParams(
+                lsp.MessageType.Info, as_message(question), actions
+            )
+            self._questions[question] = pending = asyncio.wrap_future(
+                self.window_show_message_request(request)
+            )
+            pending.add_done_callback(lambda _: self._questions.pop(question))
+        await asyncio.wait([pending := self._questions[question]])
+        answer = None if pending.cancelled() or pending.exception() else pending.result()
+        return answer.title if answer and answer.title in options else None

@@ -1,0 +1,26 @@
+"""The parts of pygls' protocol that are replaced."""
+
+from typing import Any
+
+from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcInvalidParams
+from pygls.protocol import LanguageServerProtocol, lsp_method
+
+
+class Protocol(LanguageServerProtocol):
+    def __init__(self, *args: Any) -> None:
+        super().__init__(*args)
+        # Without these, pygls goes straight to our handlers and keeps no copy of the documents.
+        for method in (
+            lsp.TEXT_DOCUMENT_DID_OPEN,
+            lsp.TEXT_DOCUMENT_DID_CHANGE,
+            lsp.TEXT_DOCUMENT_DID_CLOSE,
+        ):
+            del self.fm.builtin_features[method]
+
+    @lsp_method(lsp.WORKSPACE_EXECUTE_COMMAND)
+    async def lsp_workspace__execute_command(self, params: lsp.ExecuteCommandParams) -> Any:  # type: ignore[override]
+        """As a coroutine, so that cancelling the request stops the command."""
+        if params.command not in self.fm.commands:
+            raise JsonRpcInvalidParams(f"There is no command {params.command}.")
+        return await self.fm.commands[params.command](params)

@@ -1,0 +1,64 @@
+"""What can be computed again: replies, exam results and recent evaluations. Safe to delete."""
+
+import time
+from pathlib import Path
+
+from pydantic import ValidationError
+
+from promptassay.protocol.assessment import Assessment, digest
+from promptassay.store.database import Database
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, created REAL NOT NULL, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS assessments (
+    path TEXT, text_hash TEXT, fingerprint TEXT NOT NULL, created REAL NOT NULL,
+    value TEXT NOT NULL, PRIMARY KEY (path, text_hash));
+"""
+_ASSESSMENTS_KEPT = 5
+
+
+class Cache:
+    def __init__(self, folder: Path) -> None:
+        self._db = Database(folder / "cache.sqlite", _SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def get(self, key: str) -> str | None:
+        return next(
+            (row[0] for row in self._db.run("SELECT value FROM entries WHERE key = ?", key)), None
+        )
+
+    def put(self, key: str, value: str) -> None:
+        self._db.run("REPLACE INTO entries VALUES (?, ?, ?)", key, time.time(), value)
+
+    def assessment(
+        self, path: Path, text: str, fingerprint: str | None = None
+    ) -> Assessment | None:
+        """The last one of this exact text. With a fingerprint, only one made under the same."""
+        query = (
+            "SELECT value FROM assessments"
+            " WHERE path = ? AND text_hash = ? AND fingerprint = coalesce(?, fingerprint)"
+        )
+        return self._read(query, str(path), digest(text), fingerprint)
+
+    def latest(self, path: Path) -> Assessment | None:
+        query = "SELECT value FROM assessments WHERE path = ? ORDER BY created DESC LIMIT 1"
+        return self._read(query, str(path))
+
+    def _read(self, query: str, *values: str | None) -> Assessment | None:
+        rows = self._db.run(query, *values)
+        try:
+            return Assessment.model_validate_json(rows[0][0]) if rows else None
+        except ValidationError:
+            return None  # another release's shape; the next save replaces it
+
+    def keep(self, assessment: Assessment, fingerprint: str) -> None:
+        path, text = str(assessment.prompt.path), assessment.prompt.text
+        row = (path, digest(text), fingerprint, time.time(), assessment.model_dump_json())
+        self._db.run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?)", *row)
+        self._db.run(
+            "DELETE FROM assessments WHERE path = ?1 AND text_hash NOT IN"
+            " (SELECT text_hash FROM assessments WHERE path = ?1 ORDER BY created DESC LIMIT ?2)",
+            *(path, _ASSESSMENTS_KEPT),
+        )

@@ -1,0 +1,96 @@
+"""What cannot be computed again: versions, the user's answers, and each day's spend."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from promptassay.config import Cap
+from promptassay.errors import AssayError
+from promptassay.store.database import Database
+from promptassay.text.lines import plain
+
+_SCHEMA = """
+CREATE TABLE IF NOT EXISTS versions (
+    path TEXT, number INTEGER, created TEXT NOT NULL, origin TEXT NOT NULL,
+    summary TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (path, number));
+CREATE TABLE IF NOT EXISTS answers (
+    workspace TEXT, question TEXT, answer TEXT NOT NULL, PRIMARY KEY (workspace, question));
+CREATE TABLE IF NOT EXISTS spend (day TEXT PRIMARY KEY, calls INTEGER NOT NULL, cost REAL NOT NULL);
+"""
+_COLUMNS = "number, created, origin, summary, text"
+
+
+@dataclass(frozen=True)
+class Version:
+    number: int
+    created: str
+    origin: str
+    summary: str
+    text: str
+
+    def holds(self, text: str) -> bool:
+        """Editors and the disk disagree on line ends and byte-order marks, so those do not count."""
+        return plain(self.text) == plain(text)
+
+
+class History:
+    def __init__(self, folder: Path) -> None:
+        self._db = Database(folder / "history.sqlite", _SCHEMA)
+
+    def close(self) -> None:
+        self._db.close()
+
+    def record(self, path: Path, text: str, origin: str, summary: str = "") -> int:
+        """The number of the version that holds this text, which is added unless it is recent."""
+        recent = f"SELECT {_COLUMNS} FROM versions WHERE path = ? ORDER BY number DESC LIMIT 5"
+        for version in (Version(*row) for row in self._db.run(recent, str(path))):
+            if version.holds(text):
+                update = "UPDATE versions SET summary = ? WHERE path = ? AND number = ?"
+                self._db.run(update, summary or version.summary, str(path), version.number)
+                return version.number
+        [(number,)] = self._db.run(
+            "INSERT INTO versions SELECT ?1, coalesce(max(number), 0) + 1, ?2, ?3, ?4, ?5"
+            " FROM versions WHERE path = ?1 RETURNING number",
+            *(str(path), datetime.now(UTC).isoformat(timespec="seconds"), origin, summary, text),
+        )
+        return int(number)
+
+    def versions(self, path: Path) -> list[Version]:
+        """Newest first."""
+        query = f"SELECT {_COLUMNS} FROM versions WHERE path = ? ORDER BY number DESC"
+        return [Version(*row) for row in self._db.run(query, str(path))]
+
+    def version(self, path: Path, name: int | str) -> Version:
+        """By its number, or a name such as `v3`."""
+        query = f"SELECT {_COLUMNS} FROM versions WHERE path = ? AND number = ?"
+        if rows := self._db.run(query, str(path), str(name).removeprefix("v")):
+            return Version(*rows[0])
+        raise AssayError(f"{path.name} has no version {name}. Its history lists those it has.")
+
+    def answer(self, workspace: Path, question: str) -> str | None:
+        query = "SELECT answer FROM answers WHERE workspace = ? AND question = ?"
+        return next((row[0] for row in self._db.run(query, str(workspace), question)), None)
+
+    def remember(self, workspace: Path, question: str, answer: str) -> None:
+        self._db.run("REPLACE INTO answers VALUES (?, ?, ?)", str(workspace), question, answer)
+
+    def forget(self, workspace: Path) -> int:
+        return len(
+            self._db.run("DELETE FROM answers WHERE workspace = ? RETURNING 1", str(workspace))
+        )
+
+    def spent(self, day: str) -> tuple[int, float]:
+        rows = self._db.run("SELECT calls, cost FROM spend WHERE day = ?", day)
+        return (rows[0][0], rows[0][1]) if rows else (0, 0.0)
+
+    def reserve(self, day: str, cost: float, cap: Cap) -> bool:
+        """Count one call and its worst cost, unless that would pass the cap."""
+        self._db.run("INSERT OR IGNORE INTO spend VALUES (?, 0, 0)", day)
+        statement = (
+            "UPDATE spend SET calls = calls + 1, cost = cost + ?2"
+            " WHERE day = ?1 AND calls < ?3 AND (?2 = 0 OR cost + ?2 <= ?4) RETURNING 1"
+        )
+        return bool(self._db.run(statement, day, cost, cap.calls, cap.cost))
+
+    def settle(self, day: str, correction: float) -> None:
+        self._db.run("UPDATE spend SET cost = max(cost + ?, 0) WHERE day = ?", correction, day)

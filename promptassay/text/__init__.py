@@ -1,0 +1,1 @@
+"""Spans, lines, edits and prose. Offsets count code points."""

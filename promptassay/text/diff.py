@@ -1,0 +1,76 @@
+"""What changed between two texts, and where a passage of the old one went."""
+
+from itertools import accumulate
+
+from rapidfuzz.distance import Indel, Postfix, Prefix
+
+from promptassay.text.lines import split_lines
+from promptassay.text.spans import Edit, Span, occurrences
+
+
+def diff(old: str, new: str) -> list[Edit]:
+    """Small edits, in order, that turn `old` into `new`."""
+    return [shrink(old, hunk) for hunk in _hunks(old, new)]
+
+
+def shrink(text: str, edit: Edit) -> Edit:
+    """The same change, without what it leaves as it was. A CRLF is never cut in two."""
+    before, after = edit.span.of(text), edit.text
+    head = Prefix.similarity(before, after)
+    head -= before[:head].endswith("\r")
+    tail = Postfix.similarity(before[head:], after[head:])
+    tail -= (
+        tail > 0
+        and before[-tail] == "\n"
+        and "\r" in (before[-tail - 1 :][:1], after[-tail - 1 :][:1])
+    )
+    span = Span(edit.span.start + head, edit.span.end - tail)
+    return Edit(span, after[head : len(after) - tail])
+
+
+def _hunks(old: str, new: str) -> list[Edit]:
+    """Runs of whole lines that differ."""
+    if old == new:
+        return []
+    before, after = split_lines(old), split_lines(new)
+    offsets = [0, *accumulate(map(len, before))]
+    hunks, i, j = [], 0, 0
+    for same in Indel.opcodes(before, after).as_matching_blocks():
+        if (i, j) != (same.a, same.b):
+            hunks.append(Edit(Span(offsets[i], offsets[same.a]), "".join(after[j : same.b])))
+        i, j = same.a + same.size, same.b + same.size
+    return hunks
+
+
+class Drift:
+    """Follows passages from one text into a later one.
+
+    It compares the two texts and keeps no record of keystrokes, so an undo brings a passage back,
+    and a result that arrives late lands in the right place.
+    """
+
+    def __init__(self, old: str, new: str) -> None:
+        self._old, self._new = old, new
+        self._hunks = _hunks(old, new)
+
+    @property
+    def changed(self) -> bool:
+        return bool(self._hunks)
+
+    def follow(self, span: Span) -> Span | None:
+        """Where the passage is now, or None if it was reworded or removed."""
+        hit = [hunk for hunk in self._hunks if hunk.span.overlaps(span)]
+        shift = _growth([h for h in self._hunks if h.span.end <= span.start])
+        if not hit:
+            return span.shifted(shift)
+        region = Span(min(span.start, hit[0].span.start), max(span.end, hit[-1].span.end))
+        now = Span(region.start + shift, region.end + shift + _growth(hit))
+        passage = span.of(self._old)
+        was, found = occurrences(self._old, passage, region), occurrences(self._new, passage, now)
+        if not found and len(occurrences(self._old, passage)) == 1:  # its lines were moved
+            found = occurrences(self._new, passage)
+        return found[was.index(span)] if found and len(found) == len(was) else None
+
+
+def _growth(edits: list[Edit]) -> int:
+    return sum(len(edit.text) - (edit.span.end - edit.span.start) for edit in edits)

@@ -1,0 +1,51 @@
+"""Which human language a prompt is written in, as far as its script and function words tell."""
+
+import unicodedata
+from collections import Counter
+
+from promptassay.text.prose import is_unspaced, words
+
+_FUNCTION_WORDS = {
+    code: frozenset(listed.split())
+    for code, listed in {
+        "en": "the this that and with you your of for is are it not from only what each be or",
+        "es": "el los las una con para por que del este esta y es eres tu sin solo responde lo",
+        "fr": "le les une des du ce cette et est es avec pour dans vous tu pas qui sans au",
+        "de": "der die das den dem ein eine einen und ist bist mit für nicht du sie nur zu auf",
+        "pt": "os uma um com para por que da este esta você não é em sem apenas responda ao",
+        "it": "il gli una con per che della questo questa sei non è di senza solo rispondi",
+        "nl": "het een en van met voor niet je dit deze bent zijn alleen op naar",
+    }.items()
+}
+_SCRIPTS = {"HIRAGANA": "ja", "KATAKANA": "ja", "CJK": "zh", "HANGUL": "ko"}
+
+
+def language(text: str) -> str | None:
+    """A language code or the name of a script. None where the text does not show it."""
+    found = words(text)
+    scripts = Counter(
+        _SCRIPTS.get(script, script)
+        for word in found
+        if word[0].isalpha() and (script := unicodedata.name(word[0], "?").split()[0])
+    )
+    latin = scripts.pop("LATIN", 0)
+    # Prose in any script borrows Latin names and labels, so a third of it is enough.
+    if scripts and 2 * scripts.total() >= latin:
+        return "ja" if scripts["ja"] else scripts.most_common(1)[0][0]
+    hits = Counter({code: sum(w in own for w in found) for code, own in _FUNCTION_WORDS.items()})
+    (best, most), (_, second) = hits.most_common(2)
+    return best if most > second and most * 15 >= len(found) else None
+
+
+def changes_language(old: str, added: str) -> bool:
+    """Whether `added` is plainly in a language that `old` is not written in."""
+    theirs, ours = language(added), language(old)
+    if theirs == ours or len(words(added)) < 3:
+        return False
+    if theirs is None:  # Latin script, but no language of ours
+        return is_unspaced(old) and ours not in _FUNCTION_WORDS and len(words(added)) > 5
+    if ours is None and theirs in _FUNCTION_WORDS:
+        # English orders can do without function words; other languages show in their accents.
+        looks_english = old.isascii() and len(words(old)) < 25
+        return (theirs == "en") != looks_english and _FUNCTION_WORDS[theirs].isdisjoint(words(old))
+    return {theirs, ours} != {"ja", "zh"} or ours == "zh"

@@ -1,0 +1,90 @@
+"""Sentences, words and code in Markdown-like prose."""
+
+import re
+from collections.abc import Iterator
+
+from promptassay.text.spans import Span
+
+# Scripts written without spaces: each character counts as a word.
+_UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
+_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+")
+_FENCE = re.compile(r"(?<![^\r\n])[ \t]*(`{3,}|~{3,})([^\r\n`]*)(?![^\r\n])")
+_INLINE_CODE = re.compile(r"`[^`\r\n]+`")
+# A line, with the following ones that begin in lower case: a sentence wrapped by hand.
+_WRAPPED = re.compile(r"\S[^\r\n]*(?:(?<![.:!?>}])(?:\r\n|\r|\n)[ \t]*[a-z0-9(](?![.)] )[^\r\n]*)*")
+_MARKER = re.compile(r"(?:[-*+•>]|#+|\d+[.)])\s+")
+_STOP = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\bmax)(?<!\bmin)[.!?][\"'”)*]*(?=\s)|[。！？]")
+
+FUNCTION_WORDS = frozenset(
+    "a an the and or but of to in on at for with from by as is are was be been it its this that "
+    "these those you your i my me we our they their he she do does have has will can should "
+    "would what which who how if then than so into about any all".split()
+)
+
+
+def words(text: str) -> list[str]:
+    """Case-folded words."""
+    return _WORD.findall(text.casefold())
+
+
+def content_words(text: str) -> set[str]:
+    return set(words(text)) - FUNCTION_WORDS
+
+
+def is_unspaced(text: str) -> bool:
+    return re.search(f"[{_UNSPACED}]", text) is not None
+
+
+def code_blocks(text: str) -> list[Span]:
+    """Fenced blocks. One that is never closed runs to the end."""
+    blocks, opening = [], None
+    for fence in _FENCE.finditer(text):
+        if opening is None:
+            opening = fence
+        elif fence[1].startswith(opening[1]) and not fence[2].strip():
+            blocks.append(Span(opening.start(1), fence.end(1)))
+            opening = None
+    return [*blocks, Span(opening.start(1), len(text))] if opening else blocks
+
+
+def without_code(text: str) -> str:
+    """The text with blocks and inline code blanked out. Offsets are unchanged."""
+    text = blank(text, code_blocks(text))
+    return _INLINE_CODE.sub(lambda code: " " * len(code[0]), text)
+
+
+def blank(text: str, spans: list[Span], fill: str = "\n") -> str:
+    """The text with `spans` overwritten. Offsets are unchanged."""
+    pieces, done = [], 0
+    for span in sorted(spans):
+        start = max(span.start, done)
+        pieces += [text[done:start], fill * (span.end - start)]
+        done = max(done, span.end)
+    return "".join([*pieces, text[done:]])
+
+
+def sentences(text: str) -> Iterator[Span]:
+    """Sentences, without list or heading markers."""
+    for line in _WRAPPED.finditer(text):
+        marker = _MARKER.match(text, line.start(), line.end())
+        start = marker.end() if marker else line.start()
+        for end in [*(stop.end() for stop in _STOP.finditer(text, start, line.end())), line.end()]:
+            if (span := trimmed(text, Span(start, end))).end > span.start:
+                yield span
+            start = end
+
+
+def trimmed(text: str, span: Span) -> Span:
+    passage = span.of(text)
+    start = span.end - len(passage.lstrip())
+    return Span(start, start + len(passage.strip()))
+
+
+def excerpt(text: str, limit: int = 160) -> str:
+    """The start of a text, on one line."""
+    line = " ".join(text[: limit * 4].split())
+    return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
+
+
+def count(number: int, noun: str, plural: str = "") -> str:
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

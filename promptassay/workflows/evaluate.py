@@ -1,0 +1,88 @@
+"""Evaluate: measure a prompt, keep it as a version, then write and try fixes."""
+
+from collections.abc import Callable
+from typing import Literal
+
+from promptassay import __version__
+from promptassay.models.budget import Estimate
+from promptassay.protocol.assessment import Assessment, digest
+from promptassay.workflows.engine import Job
+from promptassay.workflows.fixes import Fixing
+from promptassay.workflows.measure import OfText, OnCases, prepare
+from promptassay.workflows.workspace import Subject
+from promptassay.writer.guard import Guard
+
+Stage = Literal["running", "measured", "finished"]
+
+
+async def estimate(job: Job, subject: Subject, focus: str | None = None) -> Estimate:
+    """What measuring would take. What the fixes take depends on what fails."""
+    return await (await prepare(job, subject, focus)).estimate()
+
+
+async def evaluate(
+    job: Job,
+    subject: Subject,
+    focus: str | None = None,
+    *,
+    fixes: bool = True,
+    reuse: bool = False,
+    listener: Callable[[Stage, Assessment], None] = lambda *_: None,
+) -> Assessment:
+    """With `reuse`, a finished evaluation of the very same files and models is returned as it is.
+
+    Raises where nothing can start. What fails later is among the assessment's errors.
+    """
+    context, prompt = job.context, subject.prompt
+
+    def publish(stage: Stage, assessment: Assessment, fingerprint: str = "") -> Assessment:
+        assessment = assessment.model_copy(update={"usage": context.budget.usage})
+        context.cache.keep(assessment, fingerprint)
+        listener(stage, assessment)
+        return assessment
+
+    measurement = await prepare(job, subject, focus)
+    fingerprint = _fingerprint(job, subject, focus, measurement)
+    if reuse and (stored := context.cache.assessment(prompt.path, prompt.text, fingerprint)):
+        return publish(
+            "finished", publish("measured", _as_version(job, stored), fingerprint), fingerprint
+        )
+
+    context.budget.admit(await measurement.estimate())
+    assessment = await measurement.take(lambda partial: listener("running", partial))
+    assessment = publish("measured", _as_version(job, assessment))
+    if not fixes:
+        return assessment
+    bench = measurement.bench if isinstance(measurement, OnCases) else None
+    fixing = Fixing(job, Guard(prompt, subject.suite.cases, job.workspace.read), bench, assessment)
+    assessment = await fixing.run() if assessment.findings else assessment
+    return publish(
+        "finished", assessment, "" if assessment.errors or fixing.worth_repeating else fingerprint
+    )
+
+
+def _as_version(job: Job, assessment: Assessment) -> Assessment:
+    if assessment.score.overall is None and not assessment.findings:
+        return assessment
+    source, model = assessment.prompt, assessment.model or assessment.judge
+    number = job.context.history.record(
+        source.path, source.text, "evaluated", f"{assessment.headline} on {model}"
+    )
+    return assessment.model_copy(update={"version": number})
+
+
+def _fingerprint(
+    job: Job, subject: Subject, focus: str | None, measurement: OnCases | OfText
+) -> str:
+    config, prompt, tests = job.context.config, subject.prompt, subject.suite.source
+    models = [(model.endpoint.identity, model.endpoint.trusted) for model in measurement.models]
+    writer = job.choice("writer", prompt).name
+    settings = (
+        writer,
+        config.user.models.get(writer),
+        config.flags.trust_judge,
+        sorted(config.dismissed),
+    )
+    return digest(
+        __version__, prompt.text, prompt.partials, tests and tests.text, focus, models, settings
+    )

@@ -1,0 +1,170 @@
+"""Rewrite and iterate: a draft from an evaluation, evaluated once, and kept as a version."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from promptassay.errors import AssayError
+from promptassay.judge import scoring
+from promptassay.judge.statistics import compare
+from promptassay.prompt.formats import parse
+from promptassay.protocol.assessment import Assessment, Finding, Patch, compatible
+from promptassay.protocol.evaluation import CaseResult, Verdict
+from promptassay.text.prose import count
+from promptassay.text.spans import apply
+from promptassay.workflows.bench import Bench
+from promptassay.workflows.engine import Job
+from promptassay.workflows.measure import prepare
+from promptassay.workflows.workspace import Subject
+from promptassay.writer.brief import fixable
+from promptassay.writer.by_model import draft_request, write_draft
+from promptassay.writer.guard import Guard
+
+_REVIEW_MARGIN = 5  # points; two reviews closer than this are a tie
+
+
+@dataclass(frozen=True)
+class Draft:
+    text: str
+    result: str
+    """How it did, in words."""
+    headline: str = "not evaluated"
+    verdict: Verdict | None = None
+    cases: Sequence[CaseResult] = ()
+    worse: bool = False
+    error: str | None = None
+
+    @property
+    def acceptable(self) -> bool:
+        return not (self.worse or self.error)
+
+
+@dataclass(frozen=True)
+class Rewrite:
+    summary: str
+    draft: Draft | None = None
+    """None where the answer is "no change"."""
+    version: int | None = None
+
+
+async def rewrite(
+    job: Job, subject: Subject, assessment: Assessment, only: str | None = None
+) -> Rewrite:
+    """`only` is the id of the one improvement to iterate on."""
+    findings = fixable([f for f in assessment.findings if only in (None, f.id)])
+    if only and not any(finding.id == only for finding in assessment.findings):
+        raise AssayError(f"The evaluation of this text has no improvement `{only}`.")
+    if not findings:
+        if assessment.errors:
+            raise AssayError(assessment.errors[0])
+        return Rewrite("No change: the evaluation found nothing that the prompt's text can fix.")
+
+    rewriter = _Rewriter(job, subject, assessment, findings)
+    draft, origin = await rewriter.draft()
+    if draft is None:
+        return Rewrite(f"No change: {origin}")
+    history, prompt = job.context.history, subject.prompt
+    history.record(prompt.path, prompt.text, "before rewrite")
+    model = assessment.model or assessment.judge
+    version = history.record(
+        prompt.path, draft.text, "iterate" if only else "rewrite", f"{draft.headline} on {model}"
+    )
+    kept = "" if draft.acceptable else " It is kept in the history, and not applied."
+    return Rewrite(f"v{version}: {draft.result} {origin}{kept}", draft, version)
+
+
+@dataclass(frozen=True)
+class _Rewriter:
+    job: Job
+    subject: Subject
+    before: Assessment
+    findings: list[Finding]
+
+    @property
+    def _guard(self) -> Guard:
+        return Guard(self.subject.prompt, self.subject.suite.cases, self.job.workspace.read)
+
+    async def draft(self) -> tuple[Draft | None, str]:
+        """The draft, and a sentence on where it came from."""
+        prompt, context = self.subject.prompt, self.job.context
+        ids = {finding.id for finding in self.findings}
+        proven = [patch for patch in self.before.patches if patch.trial and patch.finding_id in ids]
+        try:
+            writer = await self.job.model("writer", prompt, local_will_do=bool(proven))
+            if writer.is_small:
+                why = (
+                    f"{writer.name} is too small to write prompts. A stronger `writer` can do more."
+                )
+                return (
+                    await self._composed(proven, why)
+                    if proven
+                    else (None, f"no fix passed its trial, and {why}")
+                )
+            request = draft_request(prompt, self.before, self.findings)
+            context.budget.admit(await writer.estimate([] if writer.stored(request) else [request]))
+            context.host.progress("Rewriting")
+            text = await write_draft(writer, request, self._guard, self.findings)
+        except AssayError as error:
+            if not proven:
+                raise
+            return await self._composed(proven, str(error))
+        if text == prompt.text:
+            return None, f"{writer.name} left the prompt as it is."
+        return await self._evaluated(text), f"Written by {writer.name}."
+
+    async def _composed(self, proven: list[Patch], why: str) -> tuple[Draft, str]:
+        """All the patches that go together, unless the best one does as well alone."""
+        text, patches = self.subject.prompt.text, compatible(proven)
+        together = apply(text, [patch.edit for patch in patches])
+        best = patches[0]
+        draft = None
+        if len(patches) > 1 and not self._guard.refusal(
+            together, self.findings, from_failures=True
+        ):
+            draft = await self._evaluated(together)
+        assert best.trial
+        if not (
+            draft
+            and draft.acceptable
+            and draft.verdict
+            and draft.verdict.wins - draft.verdict.losses > best.trial.gain
+        ):
+            draft, patches = await self._evaluated(apply(text, [best.edit])), [best]
+        return (
+            draft,
+            f"Composed from {count(len(patches), 'tested fix', 'tested fixes')}, because {why}",
+        )
+
+    async def _evaluated(self, text: str) -> Draft:
+        try:
+            return await (self._on_cases(text) if self.before.cases else self._by_review(text))
+        except AssayError as error:
+            return Draft(text, f"It could not be evaluated. {error}", error=str(error))
+
+    async def _on_cases(self, text: str) -> Draft:
+        prompt = self.subject.prompt
+        bench = await Bench.set_up(self.job, self.subject, self.before.focus)
+        run = await bench.plan(parse(prompt.path, text, self.job.workspace.read))
+        self.job.context.budget.admit(await bench.estimate(run))
+        await bench.run(run, "Running the draft")
+        results = run.results
+        for old, new in zip(self.before.cases, results, strict=True):
+            if new.status == "error" != old.status:
+                raise AssayError(new.error)
+        verdict, headline = compare(self.before.cases, results), scoring.headline(results)
+        result = f"{verdict.wins} fixed, {verdict.losses} broke ({verdict.outcome}); {headline}."
+        return Draft(text, result, headline, verdict, results, worse=verdict.losses > verdict.wins)
+
+    async def _by_review(self, text: str) -> Draft:
+        subject = replace(
+            self.subject, prompt=parse(self.subject.prompt.path, text, self.job.workspace.read)
+        )
+        measurement = await prepare(self.job, subject, self.before.focus)
+        self.job.context.budget.admit(await measurement.estimate())
+        after = await measurement.take()
+        old, new = self.before.score.overall or 0, after.score.overall
+        if new is None:
+            raise AssayError(after.errors[0])
+        result = (
+            f"The review goes from {old} to {new}. That is the judge's opinion, as no case was run."
+        )
+        return Draft(text, result, after.headline, worse=new < old - _REVIEW_MARGIN)

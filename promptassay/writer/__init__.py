@@ -1,0 +1,1 @@
+"""Writes patches and drafts. Never scores."""

@@ -1,0 +1,48 @@
+"""What a writer is told about an evaluation."""
+
+from collections.abc import Sequence
+
+from promptassay.prompt.own import as_data
+from promptassay.protocol.assessment import Assessment, Finding
+from promptassay.text.lines import plain
+from promptassay.text.prose import excerpt
+
+_MAX_FINDINGS = 6
+_MAX_ANCHORS = 6
+_ANCHOR_LENGTH = 240
+
+
+def fixable(findings: Sequence[Finding]) -> list[Finding]:
+    """Those that a change to the body can answer, the most pressing first and each once."""
+    distinct = {(f.message, f.span): f for f in findings if f.code != "token-limit"}
+    return sorted(distinct.values(), key=lambda f: f.severity != "warning")[:_MAX_FINDINGS]
+
+
+def brief(assessment: Assessment, findings: Sequence[Finding]) -> str:
+    text = assessment.prompt.text
+    parts = [f"Result: {assessment.summary}"]
+    if assessment.focus:
+        parts.append(f"The author's concern: {assessment.focus}")
+    anchors = min(3, _MAX_ANCHORS // max(len(findings), 1))
+    for number, finding in enumerate(findings, 1):
+        lines = [f"Finding {number}: {finding.message}"]
+        if finding.names_passage:
+            lines.append(f"  Passage: {excerpt(finding.span.of(text), 400)}")
+        if finding.sample_specific:
+            lines.append(
+                "  This rests on one case. Act on it only with a rule that fits other inputs too."
+            )
+        for case in assessment.evidence(finding, anchors) if finding.reasons else []:
+            lines.append(
+                "  - "
+                + "\n    ".join(f"{k}: {excerpt(v, _ANCHOR_LENGTH)}" for k, v in case.facts.items())
+            )
+        for patch in assessment.patches:
+            # A patch that copies cases is left out, or the writer would copy them too.
+            if patch.finding_id == finding.id and not patch.copies_tests:
+                change = f"{patch.op} at “{excerpt(patch.anchor.of(text), 80)}”"
+                lines.append(
+                    f"  Proposed: {patch.title}; {change}: {plain(patch.new_text).strip()}"
+                )
+        parts.append("\n".join(lines))
+    return as_data("evaluation", "\n\n".join(parts))

@@ -1,0 +1,133 @@
+"""The writer's first hand: a model, which proposes patches or a whole draft."""
+
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from promptassay.models.calls import Request, Unusable
+from promptassay.models.model import Model
+from promptassay.models.replies import after_reasoning, answers
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.own import as_data, own_prompt
+from promptassay.protocol.assessment import Assessment, Finding, Patch
+from promptassay.text.lines import plain, with_line_ends_of
+from promptassay.text.prose import excerpt
+from promptassay.text.spans import Edit, apply, find_quote
+from promptassay.writer.brief import brief
+from promptassay.writer.guard import Guard
+
+_HERE = Path(__file__).parent
+_WRAPPER = re.compile(
+    r"(`{3,})[\w-]*\n(?P<fenced>.*)\n\1|<(prompt[\w-]*)>(?P<tagged>.*)</\3>", re.S
+)
+
+
+def _request(
+    name: str, prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]
+) -> Request:
+    roles = (
+        'Turns begin at markers such as {{role "user"}}.'
+        if prompt.has_roles
+        else "The format has no other template syntax."
+    )
+    [rules] = own_prompt(_HERE / "rules.prompt.md", roles=roles)
+    shown = as_data("prompt", prompt.template)
+    if header := prompt.front_matter:
+        shown = f"The file's front matter, which is not yours to change or repeat:\n{as_data('front-matter', header)}\n\n{shown}"
+    messages = own_prompt(
+        _HERE / f"{name}.prompt.md",
+        rules=rules.content,
+        prompt=shown,
+        brief=brief(assessment, findings),
+    )
+    return Request(messages, room=len(prompt.template.encode()) // 3 if name == "rewrite" else 400)
+
+
+def patches_request(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> Request:
+    return _request("patches", prompt, assessment, findings)
+
+
+def draft_request(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> Request:
+    return _request("rewrite", prompt, assessment, findings)
+
+
+async def write_patches(
+    writer: Model, request: Request, guard: Guard, findings: Sequence[Finding]
+) -> list[Patch]:
+    """Those that match one place and pass the guard. If none does, the writer is told why."""
+
+    def read(reply: str) -> list[Patch]:
+        lists = [
+            v.get("patches", v.get("patchPlan")) if isinstance(v, dict) else v
+            for v in answers(reply)
+        ]
+        entries = next((found for found in reversed(lists) if isinstance(found, list)), None)
+        if entries is None:
+            raise Unusable("it holds no JSON object with a list of `patches`")
+        patches, refusals = [], []
+        for entry in entries[: len(findings) + 2]:
+            try:
+                patches.append(_patch(entry, guard, findings))
+            except Unusable as refusal:
+                refusals.append(refusal)
+        if refusals and not patches:
+            raise refusals[0]
+        return patches
+
+    return await writer.ask(request, read)
+
+
+def _patch(entry: Any, guard: Guard, findings: Sequence[Finding]) -> Patch:
+    prompt = guard.prompt
+    fields = entry if isinstance(entry, dict) else {}
+    op, old, title = fields.get("op"), fields.get("oldText"), fields.get("instruction")
+    new = "" if op == "delete" else fields.get("newText")
+    if op not in ("insert", "replace", "delete") or not (
+        isinstance(old, str) and isinstance(new, str) and isinstance(title, str)
+    ):
+        raise Unusable("a patch needs `op`, `oldText`, `newText` and `instruction`")
+    numbered = {str(number): finding for number, finding in enumerate(findings, 1)}
+    finding = findings[0] if len(findings) == 1 else numbered.get(str(fields.get("finding")))
+    if finding is None:
+        raise Unusable("a patch must give the number of its `finding`")
+
+    places = find_quote(prompt.text, with_line_ends_of(prompt.text, old), prompt.body)
+    if isinstance(nth := fields.get("occurrence"), int) and nth > 0:
+        places = places[nth - 1 : nth]
+    if len(places) != 1:
+        raise Unusable(f"“{excerpt(old, 60)}” stands in the prompt {len(places)} times, not once")
+    if op == "insert" and new[:1].isalpha() and new[:1].isupper() and not old[-1:].isspace():
+        new = f" {new}"  # a new sentence, without the space before it
+    patch = Patch(
+        anchor=places[0],
+        op=op,
+        new_text=with_line_ends_of(prompt.text, new.encode(errors="replace").decode()),
+        instruction=excerpt(title.encode(errors="replace").decode(), 100).rstrip("."),
+        finding_id=finding.id,
+    )
+    text = apply(prompt.text, [patch.edit])
+    if refusal := "it changes nothing" if text == prompt.text else guard.refusal(text, [finding]):
+        raise Unusable(refusal)
+    return patch
+
+
+async def write_draft(
+    writer: Model, request: Request, guard: Guard, findings: Sequence[Finding]
+) -> str:
+    """The whole file, with a new body that has passed the guard."""
+    prompt = guard.prompt
+
+    def read(reply: str) -> str:
+        body = plain(reply if "</think" in prompt.text else after_reasoning(reply)).strip()
+        if (wrapper := _WRAPPER.fullmatch(body)) and not _WRAPPER.fullmatch(prompt.template):
+            body = (wrapper["fenced"] or wrapper["tagged"] or "").strip()
+        body = body.removeprefix(prompt.front_matter).strip()
+        if body.startswith("---") and not prompt.template.startswith("---"):
+            raise Unusable("it changes the front matter")
+        text = apply(prompt.text, [Edit(prompt.body, with_line_ends_of(prompt.text, body))])
+        if refusal := guard.refusal(text, findings):
+            raise Unusable(refusal)
+        return prompt.text if body == prompt.template else text
+
+    return await writer.ask(request, read)

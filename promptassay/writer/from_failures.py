@@ -1,0 +1,186 @@
+"""The writer's second hand: the patches that the failures spell out. No model is needed."""
+
+import json
+import tomllib
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from promptassay.checks.answers import labels_of, recurring
+from promptassay.prompt.cases.model import Case
+from promptassay.prompt.model import Prompt
+from promptassay.protocol.assessment import Assessment, Finding, Patch
+from promptassay.text.files import read_text
+from promptassay.text.language import language
+from promptassay.text.lines import line_end, line_start, plain, with_line_ends_of
+from promptassay.text.prose import count, trimmed, without_code
+from promptassay.text.spans import Edit, Span, apply
+from promptassay.writer import examples
+from promptassay.writer.guard import Guard
+from promptassay.writer.layout import Layout
+
+_SHOWN_BY_EXAMPLE = (
+    "unlisted-label",
+    "wrong-label",
+    "not-json",
+    "wrong-fields",
+    "extra-text",
+    "wrong-answer",
+)
+_JSON_TYPES = {
+    str: "string",
+    int: "integer",
+    float: "number",
+    bool: "boolean",
+    list: "array",
+    dict: "object",
+    type(None): "null",
+}
+
+
+@cache
+def _phrasebook() -> dict[str, dict[str, str]]:
+    return tomllib.loads(read_text(Path(__file__).with_name("phrases.toml")))
+
+
+def spelled_out(guard: Guard, assessment: Assessment, schema: dict[str, Any] | None) -> list[Patch]:
+    """Untried patches for the assessment's findings."""
+    prompt, findings = guard.prompt, {finding.id: finding for finding in assessment.findings}
+    return [
+        patch
+        for patch in _Speller(prompt, guard.cases, assessment, schema).patches()
+        if not guard.refusal(
+            apply(prompt.text, [patch.edit]), [findings[patch.finding_id]], from_failures=True
+        )
+    ]
+
+
+class _Speller:
+    def __init__(
+        self,
+        prompt: Prompt,
+        cases: Sequence[Case],
+        assessment: Assessment,
+        schema: dict[str, Any] | None,
+    ) -> None:
+        self._prompt, self._cases, self._assessment, self._schema = (
+            prompt,
+            cases,
+            assessment,
+            schema,
+        )
+        self._layout = Layout(prompt, cases)
+        self._labels, self._labels_from_tests = labels_of(cases, schema)
+        prose = without_code(prompt.unmarked)
+        code = language(prose) or ("en" if prose.isascii() else "")
+        self._say = _phrasebook().get(code, _phrasebook()["neutral"])
+
+    def patches(self) -> Iterator[Patch]:
+        findings = self._assessment.findings
+        said: list[tuple[str, Edit]] = []
+        for finding in findings:
+            if finding.code == "wrong-length":
+                limit = " ".join(finding.span.of(self._prompt.text).split())
+                yield self._patch(
+                    "Restate the limit where it is read last", finding, [self._layout.append(limit)]
+                )
+            elif (stated := self._statement(finding)) and all(
+                stated[0] != title for title, _ in said
+            ):
+                said.append((stated[0], self._layout.instruct(stated[1])))
+                yield self._patch(stated[0], finding, [said[-1][1]])
+
+        # Examples work best beside the rule that they show, so this patch brings that rule along.
+        taught = [finding for finding in findings if finding.code in _SHOWN_BY_EXAMPLE]
+        shown = self._examples(taught) if taught else []
+        if shown and (edit := self._layout.demonstrate(shown)):
+            action = f"{said[0][0]}, and show" if said else "Show"
+            title = f"{action} {count(len(shown), 'example')} copied from your tests"
+            patch = self._patch(title, taught[0], [*(rule for _, rule in said[:1]), edit])
+            yield patch.model_copy(update={"copies_tests": True})
+
+    def _statement(self, finding: Finding) -> tuple[str, str] | None:
+        """A title, and the instruction that this finding lacks."""
+        say, labels = self._say, self._labels
+        if finding.code == "unlisted-label" and labels and not finding.names_passage:
+            source = "seen in your tests" if self._labels_from_tests else "in the schema"
+            title, text = (
+                f"Name the {len(labels)} labels {source}",
+                say["labels"].format(", ".join(labels)),
+            )
+        elif finding.code in ("unlisted-label", "extra-text"):
+            title, text = "Forbid words around the answer", say["bare"]
+        elif finding.code in ("not-json", "wrong-fields"):
+            title, text = (
+                "State the JSON format",
+                " ".join(filter(None, [say["json"], self._json_shape()])),
+            )
+        else:
+            return None
+        return (title, text) if text and text not in self._prompt.template else None
+
+    def _json_shape(self) -> str:
+        asserted = (
+            a.value
+            for case in self._cases
+            for a in case.assertions
+            if a.type == "is-json" and a.value
+        )
+        if schema := self._schema or next(asserted, None):
+            return f"{self._say['schema']}\n{json.dumps(schema, ensure_ascii=False)}"
+        objects = [case.answer for case in self._cases if isinstance(case.answer, dict)]
+        keys = [
+            key
+            for key, n in Counter(key for o in objects for key in o).items()
+            if n == len(objects)
+        ]
+        if not keys or any(len(found) > len(keys) for found in objects):
+            return ""
+        return "\n".join(
+            [
+                self._say["keys"],
+                *(f'- "{key}": {_kinds([o[key] for o in objects])}' for key in keys),
+            ]
+        )
+
+    def _examples(self, findings: list[Finding]) -> list[Case]:
+        results = self._assessment.cases
+        failed = sorted({index for finding in findings for index in finding.reasons})
+        confused = Counter(self._cases[i].answer for i in failed if self._labels)
+        confused.update((results[i].output or "").strip() for i in failed if self._labels)
+        wanted = [label for label, _ in confused.most_common() if label in self._labels]
+        usable = [index for index, result in enumerate(results) if not result.quoted]
+        return examples.choose(self._cases, failed, usable, wanted)
+
+    def _patch(self, title: str, finding: Finding, edits: list[Edit]) -> Patch:
+        """One patch that makes all of these insertions."""
+        text, body = self._prompt.text, self._prompt.body
+        first, last = min(e.span.start for e in edits), max(e.span.end for e in edits)
+        before = trimmed(text, Span(max(line_start(text, first), body.start), first))
+        inserts = first == last and before.end == first and before.start < first
+        if inserts:
+            anchor, new = before, "".join(edit.text for edit in edits)
+        else:
+            anchor = Span(first, max(last, min(line_end(text, last), body.end)))
+            new = apply(anchor.of(text), [Edit(e.span.shifted(-first), e.text) for e in edits])
+        new = with_line_ends_of(text, plain(new))
+        return Patch(
+            anchor=anchor,
+            op="insert" if inserts else "replace",
+            new_text=new,
+            instruction=title,
+            finding_id=finding.id,
+        )
+
+
+def _kinds(values: list[Any]) -> str:
+    """A field's values where they are a closed set, or else its types."""
+    if labels := recurring(values):
+        nullable = ["null"] if None in values else []
+        return " | ".join([*(json.dumps(label, ensure_ascii=False) for label in labels), *nullable])
+    kinds = dict.fromkeys(
+        _JSON_TYPES[type(value)] for value in sorted(values, key=lambda v: v is None)
+    )
+    return " | ".join(kind for kind in kinds if kind != "integer" or "number" not in kinds)

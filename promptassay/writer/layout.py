@@ -1,0 +1,108 @@
+"""Where in a prompt new instructions and examples belong."""
+
+import re
+from collections.abc import Sequence
+
+from promptassay.checks.instructions import example_turns
+from promptassay.errors import AssayError
+from promptassay.prompt.cases.model import Case
+from promptassay.prompt.formats.markdown import as_text, fill
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.render import bind
+from promptassay.text.lines import line_end, line_start, plain
+from promptassay.text.prose import code_blocks, trimmed
+from promptassay.text.spans import Edit, Span
+
+# `~` keeps the line breaks around a marker out of the messages, where a model would imitate them.
+_USER, _MODEL = '{{~role "user"~}}', '{{~role "model"~}}'
+_OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,30}[:：]""")
+_CLOSER = re.compile(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
+_CUE = re.compile(r"\s*([^.!?\r\n]{1,20}[:：])")
+
+
+class Layout:
+    def __init__(self, prompt: Prompt, cases: Sequence[Case]) -> None:
+        self._prompt = prompt
+        self.slot = _input_slot(prompt, cases)
+        """The lines that present a case's input. None where the input follows the prompt."""
+
+    def instruct(self, text: str) -> Edit:
+        """Add a paragraph after the last instruction that comes before the input."""
+        prompt = self._prompt
+        before = min(
+            span.start for span in [*example_turns(prompt), self.slot or Span(prompt.body.end, 0)]
+        )
+        system = [span.end for role, span in prompt.turns if role == "system"]
+        before = _outside_blocks(prompt, min([before, *system[:1]]))
+        said = trimmed(prompt.unmarked, Span(prompt.body.start, before))
+        if said.end > said.start:
+            return Edit.insert(said.end, f"\n\n{text}")
+        return Edit.insert(before, f"{text}\n\n")
+
+    def append(self, text: str) -> Edit:
+        """Add a paragraph where it is read last."""
+        prompt = self._prompt
+        asking = [span for role, span in prompt.turns if role != "model"] or [prompt.body]
+        return Edit.insert(trimmed(prompt.text, asking[-1]).end, f"\n\n{text}")
+
+    def demonstrate(self, cases: Sequence[Case]) -> Edit | None:
+        """Show each case and its answer the way that a real input will be shown."""
+        prompt = self._prompt
+        try:
+            pairs = [(self._presented(case), as_text(case.answer)) for case in cases]
+        except AssayError:
+            return None
+        at = self.slot.start if self.slot else prompt.body.end
+        if not prompt.has_roles:
+            cue = self.slot and _CUE.fullmatch(prompt.text, self.slot.end, prompt.body.end)
+            shown = "".join(
+                f"{given}\n{f'{cue[1]} ' if cue else ''}{answer}\n\n" for given, answer in pairs
+            )
+            return Edit.insert(at, shown if self.slot else f"\n\n{shown.rstrip()}")
+        shown = "".join(f"{given}\n{_MODEL}\n{answer}\n{_USER}\n" for given, answer in pairs)
+        if not self.slot:
+            return Edit.insert(at, f"\n{_USER}\n{shown.removesuffix(f'{_USER}{chr(10)}').rstrip()}")
+        role = next((role for role, span in prompt.turns if span.touches(Span(at, at))), "")
+        return Edit.insert(at, shown if role in ("", "user") else f"{_USER}\n{shown}")
+
+    def _presented(self, case: Case) -> str:
+        prompt, slot = self._prompt, self.slot
+        values = bind(prompt, case.variables)
+        if not slot:
+            return as_text(values.get("input", case.input))
+        if any(tag.kind != "variable" and tag.span.overlaps(slot) for tag in prompt.tags):
+            return case.input
+        return fill(plain(slot.of(prompt.text)), values)
+
+
+def _input_slot(prompt: Prompt, cases: Sequence[Case]) -> Span | None:
+    text, body = prompt.text, prompt.body
+    inputs = [tag for tag in prompt.tags if tag.kind in ("variable", "logic")]
+    if prompt.takes_input or not inputs:
+        return None
+    first, *rest = [bind(prompt, case.variables) for case in cases] or [{}]
+    varying = [t for t in inputs if any(other.get(t.name) != first.get(t.name) for other in rest)]
+    tags = varying or inputs
+    turn = next(span for _, span in reversed(prompt.turns) if span.contains(tags[-1].span))
+    tags = [tag for tag in tags if turn.contains(tag.span)]
+    start = max(line_start(text, tags[0].span.start), turn.start)
+    end = min(line_end(text, tags[-1].span.end), turn.end)
+    for block in [*prompt.conditionals, *code_blocks(text)]:
+        if block.overlaps(Span(start, end)):
+            start, end = min(start, block.start), max(end, block.end)
+
+    # A caption or an opening tag on the lines above belongs to the input, as its closing tag does.
+    for _ in range(2):
+        above = trimmed(text, Span(turn.start, start))
+        line = trimmed(text, Span(max(line_start(text, above.end), above.start), above.end))
+        if text[start:].startswith(("{{", "<", "```", '"""')) and _OPENER.fullmatch(line.of(text)):
+            start = line.start
+    below = trimmed(text, Span(end, turn.end))
+    line = Span(below.start, min(line_end(text, below.start), turn.end))
+    if _CLOSER.fullmatch(line.of(text).strip()):
+        end = line.end
+    return trimmed(text, Span(max(start, body.start), min(end, body.end)))
+
+
+def _outside_blocks(prompt: Prompt, offset: int) -> int:
+    return min([offset, *(b.start for b in prompt.conditionals if b.start < offset < b.end)])
