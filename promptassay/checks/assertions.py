@@ -27,7 +27,7 @@ def _equals(expected: Any, output: str) -> str | None:
         return "differs only in the white space around it"
     if output.strip().casefold() == expected.strip().casefold():
         return "differs only in upper and lower case"
-    return f"is not {shown(expected)}"
+    return f"expected {shown(expected)}"
 
 
 def _regex(pattern: str, output: str) -> str | None:
@@ -53,7 +53,7 @@ def bare(output: str) -> str:
 
 
 def _one_of(labels: tuple[str, ...], output: str) -> str | None:
-    return None if bare(output) in map(bare, labels) else "is not one of the labels"
+    return None if bare(output) in map(bare, labels) else "not one of the labels"
 
 
 def _size(unit: str, output: str) -> int:

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.edits import workspace_edit
 from promptassay.protocol import commands
-from promptassay.protocol.assessment import Patch, compatible, digest
+from promptassay.protocol.assessment import Patch, compatible
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
 from promptassay.server.state import PromptState
@@ -17,7 +17,7 @@ from promptassay.text.spans import Span, apply
 
 Kind = lsp.CodeActionKind
 
-_OFFERS_REMEMBERED = 32
+_OFFERS_REMEMBERED = 16
 
 
 def register(server: PromptServer) -> None:
@@ -36,8 +36,6 @@ def register(server: PromptServer) -> None:
             or any(f"{Kind(action.kind).value}.".startswith(f"{kind}.") for kind in only)
         ]
 
-    server.add_command(commands.RECORD_FIX, _record_fix)
-
 
 def _actions(
     server: PromptServer, document: Document, state: PromptState, params: lsp.CodeActionParams
@@ -54,12 +52,10 @@ def _actions(
 
     def fix(title: str, chosen: list[Patch]) -> lsp.CodeAction:
         edits, ids = [patch.edit for patch in chosen], {patch.finding_id for patch in chosen}
-        after = apply(text, edits)
-        state.offered[key := digest(text, after)[:16]] = (text, after, title)
+        state.offered[apply(text, edits)] = (text, title)
         while len(state.offered) > _OFFERS_REMEMBERED:
             del state.offered[next(iter(state.offered))]
-        action = command(title, Kind.QuickFix, commands.RECORD_FIX, fix=key)
-        action.edit = workspace_edit(server, document, edits)
+        action = lsp.CodeAction(title, Kind.QuickFix, edit=workspace_edit(server, document, edits))
         action.diagnostics = [
             d
             for d in params.context.diagnostics
@@ -87,14 +83,13 @@ def _actions(
     yield command("Restore an earlier version", Kind.Source, commands.RESTORE)
 
 
-async def _record_fix(server: PromptServer, arguments: commands.Arguments, _: object) -> None:
-    """Editors run this once they have applied a quick fix. It keeps both texts as versions."""
-    document = server.document(arguments.uri)
-    state = server.states.get(document.path) if document else None
-    if document and state and (offer := state.offered.get(arguments.fix or "")):
-        before, after, title = offer
+def record_if_taken(server: PromptServer, document: Document) -> None:
+    """LSP does not report that a quick fix was applied, but the text shows it. Keep both texts."""
+    state = server.states.get(document.path)
+    if state and (offer := state.offered.pop(document.text, None)):
+        before, title = offer
         try:
             server.engine.history.record(document.path, before, "before fix")
-            server.engine.history.record(document.path, after, "fix", title)
+            server.engine.history.record(document.path, document.text, "fix", title)
         except AssayError as error:
             server.tell(str(error))

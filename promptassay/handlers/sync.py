@@ -4,6 +4,7 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
+from promptassay.handlers.code_actions import record_if_taken
 from promptassay.handlers.diagnostics import forget_closed, recheck
 from promptassay.handlers.evaluate import on_save
 from promptassay.server.app import PromptServer
@@ -30,6 +31,7 @@ def register(server: PromptServer) -> None:
             server.documents[document.path] = document.changed(
                 params.content_changes, params.text_document.version
             )
+            record_if_taken(server, server.documents[document.path])
             server.cancel(("pause", document.path))
             recheck(server, document.path)
 

@@ -9,7 +9,6 @@ REWRITE = "promptassay.rewriteFromEvaluation"
 ITERATE = "promptassay.iterate"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
-RECORD_FIX = "promptassay.recordFix"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
 
 
@@ -21,7 +20,6 @@ class Arguments(Payload):
     apply: bool = True
     improvement_id: str | None = None
     version: int | str | None = None
-    fix: str | None = None
 
 
 class Change(Payload):

@@ -24,12 +24,13 @@ class Evidence(Payload):
     @property
     def facts(self) -> dict[str, str]:
         """By their labels, for people to read."""
+        why = None if self.reason.startswith('expected "') else self.reason  # said just above
         actual = self.actual if (self.actual or "").strip() else "(empty)"
         facts = {
             "input": self.input,
             "expected": self.expected,
             "actual": actual,
-            "why": self.reason,
+            "why": why,
         }
         return {label: value for label, value in facts.items() if value}
 

@@ -25,8 +25,8 @@ class PromptState:
     """What it would have taken, where a cap was the obstacle."""
     newest_run: int = 0
     running: int = 0
-    offered: dict[str, tuple[str, str, str]] = field(default_factory=dict)
-    """The text before and after, and the title, of the fixes that were last listed."""
+    offered: dict[str, tuple[str, str]] = field(default_factory=dict)
+    """The fixes that were last listed: from the text after one to the text before, and its title."""
 
     @property
     def shown(self) -> Assessment | None:

@@ -8,7 +8,7 @@ from promptassay.models.budget import Estimate, OverBudget
 from promptassay.models.calls import NoUsableReply
 from promptassay.prompt.formats import parse
 from promptassay.protocol.assessment import Assessment, Patch
-from promptassay.protocol.evaluation import Trial
+from promptassay.protocol.evaluation import CaseResult, Trial
 from promptassay.run.schedule import for_each
 from promptassay.text.spans import apply
 from promptassay.workflows.bench import Bench, Run
@@ -42,8 +42,7 @@ class Fixing:
                 patches = await self._try(self.bench, patches)
             except AssayError as error:
                 self._note("The fixes were not tried.", error)
-        helpful = [patch for patch in patches if not patch.trial or patch.trial.gain > 0]
-        self._update(patches=sorted(helpful, key=lambda p: -p.trial.gain if p.trial else 0))
+        self._update(patches=[p for p in patches if not p.trial or p.trial.gain > 0])
         return self.assessment
 
     async def _from_model(self) -> list[Patch]:
@@ -77,10 +76,23 @@ class Fixing:
 
         # One patch at a time lets a model with a single slot keep each patch's prefix.
         await for_each(enumerate(runs.values(), 1), one, bench.target.jobs)
-        return [patch.model_copy(update={"trial": self._trial(run)}) for patch, run in runs.items()]
+        results = {patch: run.results for patch, run in runs.items()}
+        # Ranked on the cases that no patch quotes, so that quoting neither helps nor hurts.
+        fair = [
+            i for i in range(len(bench.cases)) if all(i in run.requests for run in runs.values())
+        ]
 
-    def _trial(self, run: Run) -> Trial | None:
-        verdict = compare(self.assessment.cases, results := run.results)
+        def rank(patch: Patch) -> tuple[int, int]:
+            statuses = [results[patch][index].status for index in fair]
+            return statuses.count("fail") + statuses.count("error"), len(patch.new_text)
+
+        return [
+            patch.model_copy(update={"trial": self._trial(results[patch])})
+            for patch in sorted(results, key=rank)
+        ]
+
+    def _trial(self, results: list[CaseResult]) -> Trial | None:
+        verdict = compare(self.assessment.cases, results)
         if failed := next((case.error for case in results if case.error), None):
             self._note("A fix could not be tried on every case.", AssayError(failed))
         return None if verdict.errors else Trial(fixes=verdict.wins, breaks=verdict.losses)

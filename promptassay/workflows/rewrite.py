@@ -115,24 +115,17 @@ class _Rewriter:
         """All the patches that go together, unless the best one does as well alone."""
         text, patches = self.subject.prompt.text, compatible(proven)
         together = apply(text, [patch.edit for patch in patches])
-        best = patches[0]
-        draft = None
+        draft, used = await self._evaluated(apply(text, [patches[0].edit])), 1
         if len(patches) > 1 and not self._guard.refusal(
             together, self.findings, from_failures=True
         ):
-            draft = await self._evaluated(together)
-        assert best.trial
-        if not (
-            draft
-            and draft.acceptable
-            and draft.verdict
-            and draft.verdict.wins - draft.verdict.losses > best.trial.gain
-        ):
-            draft, patches = await self._evaluated(apply(text, [best.edit])), [best]
-        return (
-            draft,
-            f"Composed from {count(len(patches), 'tested fix', 'tested fixes')}, because {why}",
-        )
+            combined = await self._evaluated(together)
+            if combined.cases and draft.cases:
+                margin = compare(draft.cases, combined.cases)
+                draft, used = (
+                    (combined, len(patches)) if margin.wins > margin.losses else (draft, 1)
+                )
+        return draft, f"Composed from {count(used, 'tested fix', 'tested fixes')}, because {why}"
 
     async def _evaluated(self, text: str) -> Draft:
         try:

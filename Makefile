@@ -1,0 +1,31 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: demo test lint docs
+.DEFAULT_GOAL := test
+
+# Evaluate a flawed prompt on the local model, rewrite a copy, and evaluate that.
+# `make demo EXAMPLE=booking` does the same for an extraction prompt.
+EXAMPLE ?= triage
+demo: .venv/installed
+	@$(BIN)/python scripts/demo.py $(EXAMPLE)
+
+test: lint
+	$(BIN)/pytest $(ARGS)
+
+lint: .venv/installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo
+
+# Rewrite the generated reference pages.
+docs: .venv/installed
+	$(BIN)/python scripts/reference.py
+
+.venv/installed: pyproject.toml requirements.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Set PYTHON to one.")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet uv
+	$(BIN)/uv pip install --quiet --python .venv --requirements requirements.txt --editable .
+	@touch $@

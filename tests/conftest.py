@@ -1,0 +1,83 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from promptassay.config import models_folder
+from tests.support import triage
+from tests.support.endpoint import Endpoint
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, max_examples=150, database=None
+)
+settings.load_profile("seeded")
+
+MODELS = models_folder()
+SHARED = Path(__file__).parents[2] / "shared"
+COMMAND = str(Path(sys.executable).with_name("promptassay"))
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path, monkeypatch, request):
+    """Each test has its own config and store, no keys, and no model unless it asks for the real one."""
+    for name in list(os.environ):
+        if name.startswith("PROMPTASSAY_") or name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL")):
+            monkeypatch.delenv(name)
+    folder = tmp_path / "home"
+    folder.mkdir()
+    monkeypatch.setenv("PROMPTASSAY_HOME", str(folder))
+    if request.node.get_closest_marker("real_model"):
+        monkeypatch.setenv("PROMPTASSAY_CACHE", str(MODELS))
+    else:
+        monkeypatch.setenv("PROMPTASSAY_CACHE", str(tmp_path / "models"))
+        monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    return folder
+
+
+@pytest.fixture
+def work(tmp_path, monkeypatch):
+    """An empty workspace, which is also the working directory."""
+    folder = (tmp_path / "work").resolve()
+    (folder / ".git").mkdir(parents=True)
+    monkeypatch.chdir(folder)
+    return folder
+
+
+@pytest.fixture
+def serve():
+    """Starts scripted endpoints, and stops them after the test."""
+    started = []
+
+    def start(**script):
+        started.append(Endpoint(**script))
+        return started[-1]
+
+    yield start
+    for endpoint in started:
+        endpoint.close()
+
+
+@pytest.fixture
+def endpoint(serve, home):
+    """The user's default model: scripted for the triage prompt, and trusted as a judge."""
+    endpoint = serve(**triage.SCRIPT)
+    (home / "config.toml").write_text(
+        f'model = "mock"\nretries = 1\n[models.mock]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
+    )
+    return endpoint
+
+
+@pytest.fixture
+def triage_file(work):
+    (work / "triage.tests.csv").write_text(triage.TESTS)
+    (path := work / "triage.prompt").write_bytes(triage.PROMPT.encode())
+    return path
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("there is no folder `shared` with real files beside the checkout")
+    return SHARED
