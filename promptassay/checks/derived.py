@@ -32,7 +32,7 @@ _ABOUT_THE_REPLY = _pattern(
           |(?:give|provide|keep|limit)\ (?:it|(?:(?:the|your|an?|all)\ )?{_REPLY}))\b
       | ^(?:(?:the|your|all)\ )?(?:(?:final|whole|entire)\ )?{_REPLY}
         \ (?:must|should|has\ to|needs\ to|format)\b
-      | ^(?:at\ most|at\ least|no\ more\ than|max(?:imum)?|\d+\ words)\b"""
+      | ^(?:do\ not\ (?:exceed|use\ more)|at\ most|at\ least|no\ more\ than|max(?:imum)?|\d+\ words)\b"""
 )
 _ABOUT_A_PART = _pattern(
     r"""\b(?:each|every|per|section|field|key|title|headline|heading|subject|bullets?|items?|lines?
@@ -75,10 +75,7 @@ _LENGTH = _pattern(
 
 def derive(prompt: Prompt, schema: dict[str, Any] | None = None) -> list[Assertion]:
     """Each assertion's span is the sentence that it comes from. `schema` is the declared output's."""
-    said = [
-        (span, " ".join(span.of(prompt.text).replace("*", "").split()))
-        for span in instructions(prompt)
-    ]
+    said = [(span, _plainly(span.of(prompt.text))) for span in instructions(prompt)]
     found = []
     if prompt.header.json_output:
         found.append(Assertion("is-json", schema or None, span=prompt.header.json_output))
@@ -96,6 +93,11 @@ def derive(prompt: Prompt, schema: dict[str, Any] | None = None) -> list[Asserti
     if asks_for_more or len({a for a in found if a.type == "one-of"}) > 1:
         found = [assertion for assertion in found if assertion.type != "one-of"]
     return list(dict.fromkeys(found))
+
+
+def _plainly(sentence: str) -> str:
+    """On one line, without emphasis or a leading symbol."""
+    return re.sub(r"^[^\w{\"']+", "", " ".join(sentence.replace("*", "").split()))
 
 
 def _is_conditional(prompt: Prompt, span: Span, sentence: str) -> bool:

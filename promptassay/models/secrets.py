@@ -1,4 +1,4 @@
-"""Keeps credentials out of requests."""
+"""Keeps credentials out of requests and reports."""
 
 import re
 
@@ -20,3 +20,9 @@ def find_secret(text: str, own_key: str | None = None) -> str | None:
         return "your API key"
     real = (found for found in _SECRET.finditer(text) if not _PLACEHOLDER.search(found[0]))
     return next((str(found.lastgroup).replace("_", " ") for found in real), None)
+
+
+def redacted(text: str) -> str:
+    return _SECRET.sub(
+        lambda found: found[0] if _PLACEHOLDER.search(found[0]) else "[secret]", text
+    )

@@ -121,7 +121,13 @@ class _Composer:
         children = []
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             children.append(self._node(event, depth + 1))
-        span = Span(opening.start, max([opening.end, *(child.span.end for child in children)]))
+        # A block ends where the next thing begins, so its last child says more.
+        closing = event.end_mark.index + self._offset
+        bracketed = event.end_mark.index > event.start_mark.index
+        span = Span(
+            opening.start,
+            closing if bracketed else max([opening.end, *(child.span.end for child in children)]),
+        )
         size = 1 + sum(child.size for child in children)
         if size > _MAX_NODES:
             raise Unreadable(f"YAML may expand to {_MAX_NODES:,} values at most.", opening)

@@ -13,6 +13,7 @@ from promptassay.judge.rubric import compile_rubric
 from promptassay.models.budget import Estimate
 from promptassay.models.calls import Enough, Reply, Request
 from promptassay.models.model import Model
+from promptassay.models.secrets import redacted
 from promptassay.prompt.cases.model import Assertion, Case
 from promptassay.prompt.formats.markdown import as_text
 from promptassay.prompt.model import Prompt
@@ -62,7 +63,7 @@ class Run:
     def _result(self, index: int, case: Case) -> CaseResult:
         reply, marks = self.graded.get(index, (None, []))
         failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
-        given = case.input
+        given = redacted(case.input)
         return CaseResult(
             name=case.name,
             status="error" if index in self.errors else status_of(marks),
