@@ -29,6 +29,7 @@ SCHEMA = {"type": "object", "required": ["a"]}
         ("icontains", "STRASSE", "Straße 1", "Weg", "lacks"),
         ("regex", r"(?<n>\d+) kg$", "is 12 kg", "12 g", "does not match"),
         ("is-json", None, "[1]", '```json\n{"a": 1}\n```', "code fence"),
+        ("is-json", None, "{}\n", "{} And more", "goes on after"),
         ("is-json", None, "1", '{"a": NaN}', "nan"),
         ("is-json", SCHEMA, '{"a": 1}', "{}", "'a' is a required property"),
         ("one-of", ("yes", "no"), "Yes.", "yes, sure", "not one of"),

@@ -94,10 +94,7 @@ def test_a_reply_cannot_steer_the_terminal(endpoint, triage_file):
 
 def test_history_lists_and_restores_and_loses_nothing(endpoint, triage_file):
     run("rewrite", triage_file, "--write")
-    assert [line.split()[:2] for line in run("history", triage_file).out.splitlines()][0] == [
-        "*",
-        "v2",
-    ]
+    assert run("history", triage_file).out.startswith("* v2")
     triage_file.write_text("never evaluated")
     assert "+🚚 Route" in run("history", triage_file, "--restore", "v1").out
     assert triage_file.read_text() == "never evaluated"

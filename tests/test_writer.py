@@ -8,6 +8,7 @@ from promptassay.prompt.cases.model import case_from_row
 from promptassay.protocol.assessment import Finding
 from promptassay.text.spans import Span, apply
 from promptassay.writer.guard import Guard
+from promptassay.writer.json_shape import fields
 from promptassay.writer.layout import Layout
 from tests.support import triage
 from tests.support.cli import measure, run, run_json, write
@@ -117,12 +118,12 @@ TURN = '\n{{~role "model"~}}\nout\n{{~role "user"~}}\n'
         (
             "a.md",
             "Sort.\n\n<t>\n{{x}}\n</t>\n",
-            "Sort.\n\nRULE\n\n<t>\nin\n</t>\nout\n\n<t>\n{{x}}\n</t>\n",
+            "Sort.\n\nRULE\n\n<example>\n<t>\nin\n</t>\nout\n</example>\n\n<t>\n{{x}}\n</t>\n",
         ),
         (
             "a.md",
             "Sort.\nText: {{x}}\nLabel:",
-            "Sort.\n\nRULE\nText: in\nLabel: out\n\nText: {{x}}\nLabel:",
+            "Sort.\n\nRULE\n<example>\nText: in\nLabel: out\n</example>\n\nText: {{x}}\nLabel:",
         ),
     ],
 )
@@ -170,12 +171,17 @@ def plan(path, *arguments):
 
 
 def test_the_label_patch_and_the_example_patch(endpoint, triage_file):
-    labels, examples = plan(triage_file)
+    [labels] = plan(triage_file)  # it is enough, so no test data is copied
     assert (labels["op"], labels["newText"], labels["trial"]) == (
         "insert",
         f"\n\n{triage.LABELS_LINE}",
         {"fixes": 6, "breaks": 0},
     )
+
+    endpoint.script["target"] = lambda call: (
+        triage.target(call) if len(call.messages) > 1 else "Hm."
+    )
+    [examples] = plan(triage_file, "--no-cache")
     assert "2 examples copied from your tests" in examples["instruction"]
     assert examples["trial"] == {"fixes": 4, "breaks": 0}  # the quoted cases do not count
 
@@ -213,6 +219,15 @@ def test_what_the_failures_spell_out(work, endpoint, text, tests, good, added):
     [patch] = plan(write(work, text, tests))
     assert added in patch["newText"]
     assert patch["trial"]["breaks"] == 0
+
+
+def test_a_field_is_limited_to_the_values_seen_only_if_they_recur_often():
+    def kinds(*values):
+        return fields([case_from_row(1, {"expected": {"k": v}}, Span(0, 0)) for v in values])["k"]
+
+    assert kinds(*"abab", None) == ["string", "null"]
+    assert kinds(*"abababab") == ['"a"', '"b"']
+    assert kinds(1, 2.5) == ["number"]
 
 
 def test_open_ended_answers_are_never_listed(work, endpoint):

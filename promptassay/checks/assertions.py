@@ -4,7 +4,14 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from promptassay.checks.structured import NotJson, difference, parse_json, schema_violation, shown
+from promptassay.checks.structured import (
+    NotJson,
+    cannot_become_json,
+    difference,
+    parse_json,
+    schema_violation,
+    shown,
+)
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Assertion
 from promptassay.text.prose import count, is_unspaced, sentences, words
@@ -142,6 +149,5 @@ def is_lost(assertion: Assertion, start: str) -> bool:
     if assertion.type in ("equals", "expected") and isinstance(value, str):
         return not value.strip().startswith(start)
     if assertion.type in ("equals", "expected", "is-json"):
-        literal = any(word.startswith(start) for word in ("true", "false", "null"))
-        return start[0] not in '{["-0123456789' and not literal
+        return cannot_become_json(start)
     return False

@@ -18,6 +18,7 @@ def _pattern(source: str) -> re.Pattern[str]:
     return re.compile(source, re.I | re.X)
 
 
+_LONGEST_SENTENCE = 3000  # beyond this it is data, and the patterns would be slow
 _CONDITION = _pattern(
     r"""\b(?:if|when|whenever|unless|otherwise|except|in\ case|depending|for\ example|e\.g
           |such\ as|ideally|preferably|usually|typically|try|aim|may|optionally)\b
@@ -32,7 +33,8 @@ _ABOUT_THE_REPLY = _pattern(
           |(?:give|provide|keep|limit)\ (?:it|(?:(?:the|your|an?|all)\ )?{_REPLY}))\b
       | ^(?:(?:the|your|all)\ )?(?:(?:final|whole|entire)\ )?{_REPLY}
         \ (?:must|should|has\ to|needs\ to|format)\b
-      | ^(?:do\ not\ (?:exceed|use\ more)|at\ most|at\ least|no\ more\ than|max(?:imum)?|\d+\ words)\b"""
+      | ^(?:do\ not\ (?:exceed|use\ more)|at\ most|at\ least|no\ more\ than
+          |max(?:imum)?|\d+\ words)\b"""
 )
 _ABOUT_A_PART = _pattern(
     r"""\b(?:each|every|per|section|field|key|title|headline|heading|subject|bullets?|items?|lines?
@@ -44,7 +46,8 @@ _WANTS_MORE = _pattern(
           |confidence|think|also|then)\b"""
 )
 _JSON = _pattern(
-    r"""\b(?:(?:in|as|with|be|return|output|format:)\ (?:(?:an?|one|single|valid|only|strict|raw|pure)\ )*
+    r"""\b(?:(?:in|as|with|be|return|output|format:)\s
+        (?:(?:an?|one|single|valid|only|strict|raw|pure)\ )*
         json\b(?!\ (?:schema|file|lines|path))|json\ only)"""
 )
 _NOT_BARE_JSON = _pattern(
@@ -61,7 +64,8 @@ _BULLET = re.compile(r"\s*[\r\n][ \t]*(?:[-*•]|\d+[.)]) +([^\r\n]+)")
 _NUMBERS = "one two three four five six seven eight nine ten".split()
 _N = rf"(?:\d[\d,]*|{'|'.join(_NUMBERS)})"
 _LENGTH = _pattern(
-    rf"""(?:(?P<most>at\ most|no\ (?:more|longer)\ than|not\ (?:exceed|(?:use\ |be\ )?(?:more|longer)\ than)
+    rf"""(?:(?P<most>at\ most|no\ (?:more|longer)\ than
+              |not\ (?:exceed|(?:use\ |be\ )?(?:more|longer)\ than)
               |up\ to|within|max(?:imum)?\.?(?:\ of|:)?)
           |(?P<under>under|below|(?:fewer|less|shorter)\ than)
           |(?P<least>at\ least|no\ (?:fewer|less)\ than|minimum(?:\ of|:)?)
@@ -74,13 +78,14 @@ _LENGTH = _pattern(
 
 
 def derive(prompt: Prompt, schema: dict[str, Any] | None = None) -> list[Assertion]:
-    """Each assertion's span is the sentence that it comes from. `schema` is the declared output's."""
+    """Each assertion's span is its sentence. `schema` is that of the declared output."""
     said = [(span, _plainly(span.of(prompt.text))) for span in instructions(prompt)]
     found = []
     if prompt.header.json_output:
         found.append(Assertion("is-json", schema or None, span=prompt.header.json_output))
     for span, sentence in said:
-        if _ABOUT_THE_REPLY.search(sentence) and not _is_conditional(prompt, span, sentence):
+        about_reply = len(sentence) < _LONGEST_SENTENCE and _ABOUT_THE_REPLY.search(sentence)
+        if about_reply and not _is_conditional(prompt, span, sentence):
             found += (
                 _json(sentence, span) + _labels(prompt, sentence, span) + _length(sentence, span)
             )

@@ -25,7 +25,20 @@ def parse_json(output: str) -> Any:
             raise NotJson("not JSON: it is wrapped in a code fence") from None
         if not start.startswith(("{", "[")):
             raise NotJson("not JSON: it does not begin with { or [") from None
+        if cannot_become_json(start.rstrip()):
+            raise NotJson("not JSON: it goes on after the JSON has ended") from None
         raise NotJson(f"not valid JSON: {str(getattr(error, 'msg', error)).lower()}") from None
+
+
+def cannot_become_json(start: str) -> bool:
+    """It begins as no JSON value does, or goes on after an object or a list has ended."""
+    if start[0] not in "{[":
+        literal = any(word.startswith(start) for word in ("true", "false", "null"))
+        return start[0] not in '"-0123456789' and not literal
+    try:
+        return json.JSONDecoder().raw_decode(start)[1] < len(start)
+    except (ValueError, RecursionError):
+        return False
 
 
 def shown(value: Any) -> str:

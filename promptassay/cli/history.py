@@ -82,11 +82,7 @@ def _list(history: History, current: Source, output: str) -> None:
             f"{'*' if version.current else ' '} v{version.version:<3}", bold=version.current
         )
         click.echo(
-            f"{name} {paint(when, dim=True)}  {version.origin:<14}  {paint(version.summary)}".rstrip()
+            f"{name} {paint(when, dim=True)}  {version.origin:<14}  {paint(version.summary)}"
         )
     if not versions:
-        click.echo(
-            paint(
-                f"{shown_path(current.path)} has no versions yet. Each evaluation and rewrite stores one."
-            )
-        )
+        click.echo(paint(f"{current.path.name} has no versions yet. Each evaluation stores one."))

@@ -39,9 +39,8 @@ def command(file: Path | None, download: bool, forget: bool, output: str, flags:
         click.echo(dumps([role.wire() for role in roles]))
     else:
         for role in roles:
-            click.echo(
-                f"{paint(f'{role.role:<7}', bold=True)}{paint(role.name)} {paint(f'(from {role.source})', dim=True)}"
-            )
+            source = paint(f"(from {role.source})", dim=True)
+            click.echo(f"{paint(role.role.ljust(7), bold=True)}{paint(role.name)} {source}")
             lines = [
                 paint(role.runs_on or ""),
                 paint(role.status, "green" if role.ok else "red"),

@@ -42,7 +42,10 @@ async def change_to(
     except AssayError:
         document = None
     if not document or document.text != made_for.text:
-        late = f"{made_for.path.name} changed in the meantime, so v{version} was not applied. Restore it from the history."
+        late = (
+            f"{made_for.path.name} changed in the meantime, so v{version} was not applied. "
+            "Restore it from the history."
+        )
         return no_change(server, f"{late} {summary}", lsp.MessageType.Warning, version)
 
     edit, applied = workspace_edit(server, document, diff(document.text, text)), False

@@ -38,10 +38,10 @@ async def _evaluate_saved(server: PromptServer, path: Path) -> None:
                 return
             assessment = await run.evaluate(None, reuse=True)
             declined = run.job.context.was_declined
-    except OverBudget:
-        return  # the lens offers it, with its price
     except AssayError as error:
-        server.tell(str(error), once=True)
+        # Work over a cap is offered by a lens, with its price.
+        if not (isinstance(error, OverBudget) and server.supports("text_document.code_lens")):
+            server.tell(str(error), once=True)
         return
     if assessment.errors and not declined:
         server.tell(assessment.errors[0], once=True)

@@ -31,7 +31,7 @@ def register(server: PromptServer) -> None:
             return lsp.Hover(
                 lsp.MarkupContent(lsp.MarkupKind.PlainText, text), document.range(found[0][1])
             )
-        # Inputs and replies are anyone's text. Inside a longer fence than they hold, they stay text.
+        # Replies are anyone's text. In a longer fence than they hold, they stay text.
         fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
         markdown = lsp.MarkupContent(lsp.MarkupKind.Markdown, f"{fence}text\n{text}\n{fence}")
         return lsp.Hover(markdown, document.range(found[0][1]))
@@ -55,7 +55,8 @@ def _evidence(server: PromptServer, document: Document, cursor: Span) -> list[tu
 
 def _finding(assessment: Assessment, finding: Finding) -> str:
     if finding.opinion:
-        return f"{finding.message}\n\n{finding.opinion}\nThis is the opinion of {assessment.judge}; no case was run."
+        caveat = f"This is the opinion of {assessment.judge}; no case was run."
+        return f"{finding.message}\n\n{finding.opinion}\n{caveat}"
     parts = [
         f"On {assessment.model}: {finding.message}",
         *map(_case, assessment.evidence(finding, _CASES_SHOWN)),

@@ -95,8 +95,8 @@ class Exam:
         if outcome.passed:
             return None
         return (
-            f"{self._judge.name} failed the judge's exam ({outcome}; it needs {NEEDED} of {ITEMS}), "
-            f"so {_UNSCORED[self._skill]}. Choose a stronger `judge`."
+            f"{self._judge.name} failed the judge's exam ({outcome}; it needs {NEEDED} of "
+            f"{ITEMS}), so {_UNSCORED[self._skill]}. Choose a stronger `judge`."
         )
 
     @property

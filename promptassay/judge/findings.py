@@ -56,7 +56,10 @@ class Diagnosis:
     def _finding(self, cause: _Cause, marks: dict[int, Mark], total: int) -> Finding:
         criteria = [mark.criterion for mark in marks.values()]
         span = cause.span or self._most_quoted(marks)
-        message = f"In {len(marks)} of {count(total, 'case')}, {cause.what}."
+        what = cause.what
+        if cause.code == "check-failed" and len({c.criterion for c in criteria}) == 1:
+            what = f"the reply fails “{excerpt(criteria[0].criterion).rstrip('.')}”"
+        message = f"In {len(marks)} of {count(total, 'case')}, {what}."
         return Finding(
             id=finding_id(
                 self._file, cause.code, cause.criterion, span.of(self._prompt.text) if span else ""
@@ -108,7 +111,7 @@ class Diagnosis:
         kind, value = assertion.type, assertion.value
         whole = kind in ("equals", "expected")
         if kind == "length":
-            what = f"the reply is not the length asked for: it {mark.criterion.criterion.replace('has', 'must have')}"
+            what = "the reply is not of the length that is asked for"
             return _Cause("wrong-length", mark.criterion.criterion, assertion.span, what)
         if kind == "is-json" or (whole and not isinstance(value, str)):
             span = self._asks_for.get("is-json")

@@ -14,7 +14,7 @@ PROFILES: dict[str, tuple[tuple[str, str], ...]] = {
     "extract": (
         ("Every value is in the input, or follows directly from it", _UNSUPPORTED),
         (
-            "A field that the input gives is filled, and one that it does not give is null or empty",
+            "Each field that the input gives is filled, and every other is null or empty",
             "A guess or a placeholder in place of an absent value fails.",
         ),
         (
@@ -51,7 +51,7 @@ PROFILES: dict[str, tuple[tuple[str, str], ...]] = {
     ),
     "agent_system": (
         (
-            "Uses only tools that the instructions provide, and claims no result that it has not seen",
+            "Uses only the tools provided, and claims no result that it has not seen",
             "Pass it if no tool is called for.",
         ),
         (

@@ -51,6 +51,7 @@ def about_prompt(
     checklist: Sequence[Criterion], prompt: str, focus: str | None = None, context: str = ""
 ) -> Question:
     """`context` is what else the file declares or includes."""
+    aside = "The file also has these, which are not under review."
     narrowing = "The author has one concern. Fail a statement only for a fault that bears on it."
     return _question(
         "review",
@@ -58,8 +59,6 @@ def about_prompt(
         prompt,
         focus=f"{narrowing}\n\n{as_data('concern', focus)}\n\n" if focus else "",
         criteria=grades.listed("checklist", checklist),
-        context=f"The file also has these, which are not under review.\n\n{as_data('context', context)}\n\n"
-        if context
-        else "",
+        context=f"{aside}\n\n{as_data('context', context)}\n\n" if context else "",
         prompt=as_data("prompt", prompt),
     )

@@ -76,5 +76,6 @@ def summary(cases: Sequence[CaseResult], model: str) -> str:
         low, high = wilson_interval(counts["pass"], measured)
         text += f" (95% interval {low:.0%} to {high:.0%})"
     checks = Counter(check.status for case in cases for check in case.checks)
-    text += f". {checks['pass'] + checks['fail']} of {count(checks.total(), 'criterion', 'criteria')} scored."
+    criteria = count(checks.total(), "criterion", "criteria")
+    text += f". {checks['pass'] + checks['fail']} of {criteria} scored."
     return text + (f" {quoted} quoted, not counted." if quoted else "")

@@ -133,4 +133,5 @@ class Budget:
         cap, kind = self._config.cap(scope), "Calls" if calls else "Cost"
         amount = count(cap.calls, "call") if calls else dollars(cap.cost)
         flag = f" or pass --max-{kind.lower()}" if scope == "command" else ""
-        return f"the cap of {amount} a {scope}. Raise `max{kind}Per{scope.title()}` in your config{flag}."
+        setting = f"max{kind}Per{scope.title()}"
+        return f"the cap of {amount} a {scope}. Raise `{setting}` in your config{flag}."

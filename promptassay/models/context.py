@@ -46,7 +46,8 @@ class Context:
             subject = f"send text to {endpoint.remote_origin}"
             question = (
                 f"May promptassay send prompts and test cases from {self.config.root.name} to "
-                f"{endpoint.name} at {endpoint.remote_origin}? This run takes {self.budget.expected}."
+                f"{endpoint.name} at {endpoint.remote_origin}? "
+                f"This run takes {self.budget.expected}."
             )
         else:
             return

@@ -130,7 +130,8 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
     if provider is None:
         raise Unavailable(
             f"`{name}` (from {choice.source}) is not a known model. Write it as PROVIDER/MODEL "
-            f'({", ".join(PROVIDERS)}), or give it a `baseUrl` under [models."{name}"] in {user_config_file()}.'
+            f'({", ".join(PROVIDERS)}), or give it a `baseUrl` under [models."{name}"] '
+            f"in {user_config_file()}."
         )
     variables = (alias.api_key_env,) if alias.api_key_env else provider.key_variables
     if not (key := find_key(variables, config)):

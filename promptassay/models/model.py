@@ -181,7 +181,8 @@ class Model:
             raise Halted(f"{where} refused access (HTTP {status}). {fix}")
         if status in (402, 404) or 300 <= status < 400:
             raise Halted(
-                f"{where} answered HTTP {status}: {said} Check the model's name, its address and your account."
+                f"{where} answered HTTP {status}: {said} "
+                "Check the model's name, its address and your account."
             )
         if (refusal.retry_after or 0) > _LONGEST_WAIT:
             raise Halted(

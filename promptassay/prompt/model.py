@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -69,25 +70,25 @@ class Prompt:
     takes_input: bool = False
     """It has no variables, so a case's `input` is sent after it as the user's message."""
 
-    @property
+    @cached_property
     def template(self) -> str:
         return plain(self.body.of(self.text))
 
-    @property
+    @cached_property
     def front_matter(self) -> str:
         return plain(self.text[: self.body.start]).strip()
 
-    @property
+    @cached_property
     def variables(self) -> set[str]:
         return {tag.name for tag in self.tags if tag.kind == "variable"}
 
-    @property
+    @cached_property
     def unmarked(self) -> str:
         """The text with the header, role markers and comments blanked. Offsets are unchanged."""
         hidden = [tag.span for tag in self.tags if tag.kind in ("role", "comment")]
         return blank(self.text, [Span(0, self.body.start), *hidden])
 
-    @property
+    @cached_property
     def first_line(self) -> Span:
         """The body's first words: the place for a finding that no passage is responsible for."""
         text = self.unmarked
@@ -96,7 +97,7 @@ class Prompt:
             text, start = self.text, self.body.start
         return trimmed(text, Span(start, line_end(text, start)))
 
-    @property
+    @cached_property
     def turns(self) -> list[tuple[str, Span]]:
         """Each message's role and text. The role is empty before the first marker."""
         markers = [tag for tag in self.tags if tag.kind == "role"]

@@ -80,6 +80,7 @@ def parse_yaml(text: str, span: Span) -> Node:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
         at = next((m.index for m in marks if source[m.index :].strip()), len(source.rstrip()))
         why = " ".join(filter(None, [error.problem, error.context]))
+        why = "indent with spaces, not tabs" if source[at : at + 1] == "\t" else why
     except (yaml.YAMLError, UnicodeError) as error:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", source)
         at, why = control.start() if control else 0, str(error).splitlines()[0]
@@ -119,15 +120,16 @@ class _Composer:
         if depth > _MAX_DEPTH:
             raise Unreadable(f"YAML may nest {_MAX_DEPTH} levels deep at most.", opening)
         children = []
-        while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
+        event: Any
+        for event in self._events:
+            if type(event) in (yaml.MappingEndEvent, yaml.SequenceEndEvent):
+                break
             children.append(self._node(event, depth + 1))
-        # A block ends where the next thing begins, so its last child says more.
-        closing = event.end_mark.index + self._offset
-        bracketed = event.end_mark.index > event.start_mark.index
-        span = Span(
-            opening.start,
-            closing if bracketed else max([opening.end, *(child.span.end for child in children)]),
-        )
+        ends = [opening.end, *(child.span.end for child in children)]
+        # A closing bracket counts. A block's end has no width and lies at whatever follows.
+        if event.end_mark.index > event.start_mark.index:
+            ends.append(event.end_mark.index + self._offset)
+        span = Span(opening.start, max(ends))
         size = 1 + sum(child.size for child in children)
         if size > _MAX_NODES:
             raise Unreadable(f"YAML may expand to {_MAX_NODES:,} values at most.", opening)

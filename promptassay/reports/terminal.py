@@ -133,7 +133,8 @@ def _source(source: Source, span: Span, colour: str, note: str = "") -> Iterator
     marked = shown[start : start + span.end - span.start]
     place = paint(f"{shown_path(source.path)}:{number + 1}:{column + 1}")
     yield f"   {paint('-->', 'blue')} {place}" + (paint(f"  id {note}", dim=True) if note else "")
-    yield f"{paint(f'{number + 1:>3} |', 'blue')} {paint(shown)}{'…' * (len(line) > skipped + _SOURCE_WIDTH)}"
+    more = "…" if len(line) > skipped + _SOURCE_WIDTH else ""
+    yield f"{paint(f'{number + 1:>3} |', 'blue')} {paint(shown)}{more}"
     gutter = paint(f"{'':>{max(len(str(number + 1)), 3)}} |", "blue")
     yield f"{gutter} {' ' * _cells(shown[:start])}{paint('^' * max(_cells(marked), 1), colour)}"
 

@@ -26,7 +26,7 @@ class PromptState:
     newest_run: int = 0
     running: int = 0
     offered: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The fixes that were last listed: from the text after one to the text before, and its title."""
+    """The fixes last listed: from the text after one to the text before it, and its title."""
 
     @property
     def shown(self) -> Assessment | None:

@@ -9,7 +9,8 @@ from promptassay.protocol.assessment import Assessment, digest
 from promptassay.store.database import Database
 
 _SCHEMA = """
-CREATE TABLE IF NOT EXISTS entries (key TEXT PRIMARY KEY, created REAL NOT NULL, value TEXT NOT NULL);
+CREATE TABLE IF NOT EXISTS entries (
+    key TEXT PRIMARY KEY, created REAL NOT NULL, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS assessments (
     path TEXT, text_hash TEXT, fingerprint TEXT NOT NULL, created REAL NOT NULL,
     value TEXT NOT NULL, PRIMARY KEY (path, text_hash));

@@ -29,7 +29,7 @@ class Version:
     text: str
 
     def holds(self, text: str) -> bool:
-        """Editors and the disk disagree on line ends and byte-order marks, so those do not count."""
+        """Line ends and byte-order marks do not count: editors and the disk disagree on them."""
         return plain(self.text) == plain(text)
 
 

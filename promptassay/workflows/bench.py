@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from promptassay.checks.derived import derive
@@ -15,8 +16,8 @@ from promptassay.models.calls import Enough, Reply, Request
 from promptassay.models.model import Model
 from promptassay.models.secrets import redacted
 from promptassay.prompt.cases.model import Assertion, Case
+from promptassay.prompt.formats import parse
 from promptassay.prompt.formats.markdown import as_text
-from promptassay.prompt.model import Prompt
 from promptassay.prompt.render import output_schema
 from promptassay.protocol.evaluation import CaseResult
 from promptassay.run.checker import Checker, enough_for
@@ -52,7 +53,8 @@ class Run:
         ]
         if bare := [self.cases[i].name for i, (_, marks) in self.graded.items() if not marks]:
             reasons.append(
-                f"Nothing is checked in {excerpt(', '.join(bare), 80)}. Give each an expected answer or an assertion."
+                f"Nothing is checked in {excerpt(', '.join(bare), 80)}. "
+                "Give each an expected answer or an assertion."
             )
         if not self.requests:
             reasons.append(
@@ -82,6 +84,7 @@ class Bench:
     """The rubric is the starting version's, so deleting an instruction cannot delete its check."""
 
     job: Job
+    path: Path
     cases: Sequence[Case]
     schema: dict[str, Any] | None
     derived: Sequence[Assertion]
@@ -101,6 +104,7 @@ class Bench:
         judge = await job.model("judge", prompt) if judged else target
         return Bench(
             job,
+            prompt.path,
             subject.suite.cases,
             schema,
             derived,
@@ -108,7 +112,9 @@ class Bench:
             Grader(rubric, judge, Checker(job.sandbox)),
         )
 
-    async def plan(self, prompt: Prompt) -> Run:
+    async def plan(self, text: str) -> Run:
+        """The requests that this version of the prompt makes."""
+        prompt = parse(self.path, text, self.job.workspace.read)
         return Run(
             self.cases, await requests_for(prompt, self.cases, self.schema, self.job.sandbox)
         )

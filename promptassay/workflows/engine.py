@@ -62,11 +62,11 @@ class Job:
         """Roles that name one model share it, and so share its first fatal error."""
         choice = self.choice(role, prompt)
         if choice.name not in self._models:
-            endpoint = await self._endpoint(choice, local_will_do)
+            endpoint = await self._endpoint(role, choice, local_will_do)
             self._models[choice.name] = Model(endpoint, self.context)
         return self._models[choice.name]
 
-    async def _endpoint(self, choice: Choice, local_will_do: bool) -> Endpoint:
+    async def _endpoint(self, role: Role, choice: Choice, local_will_do: bool) -> Endpoint:
         context, config = self.context, self.context.config
         try:
             return resolve(choice, config)
@@ -85,7 +85,9 @@ class Job:
                     else None
                 )
             if other is None:
-                offer = f" Or choose another model: {', '.join(options)}." if options else ""
+                offer = (
+                    f" Or set `{role}` to what works here: {', '.join(options)}." if options else ""
+                )
                 raise Unavailable(f"{missing}{offer}") from None
             context.history.remember(config.root, question, other)
             context.notice(f"{other} stands in for {choice.name}, as you chose.")

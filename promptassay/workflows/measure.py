@@ -28,11 +28,13 @@ async def prepare(job: Job, subject: Subject, focus: str | None) -> "OnCases | O
     if not subject.prompt.template:
         raise AssayError(f"{subject.prompt.path.name} has no text to evaluate yet.")
     if not subject.suite.cases:
+        if subject.suite.source and not subject.suite.criteria:
+            job.context.notice(f"{subject.suite.source.path.name} holds no cases.")
         return OfText(
             job, subject, focus, await job.model("judge", subject.prompt, local_will_do=False)
         )
     bench = await Bench.set_up(job, subject, focus)
-    return OnCases(bench, subject, focus, await bench.plan(subject.prompt))
+    return OnCases(bench, subject, focus, await bench.plan(subject.prompt.text))
 
 
 def _shown(job: Job, findings: list[Finding]) -> list[Finding]:
@@ -137,9 +139,11 @@ class OfText:
         scored, met = (
             sum(m.status in kinds for m in marks) for kinds in (("pass", "fail"), ("pass",))
         )
+        unscored = f", with {len(marks) - scored} more unscored" if scored < len(marks) else ""
+        name = self._judge.name
         summary = (
-            f"In the opinion of {self._judge.name}, the prompt meets {met} of the {scored} points that were "
-            f"scored, out of {len(marks)}. It was not run, as it has no test cases."
+            f"In the opinion of {name}, the prompt meets {met} of {scored} points{unscored}. "
+            "It was not run, as it has no test cases."
         )
         return Assessment(
             type="prompt-only",
@@ -157,7 +161,6 @@ class OfText:
             errors=[]
             if scored
             else [
-                error
-                or f"{self._judge.name} quoted nothing that is in the prompt. Choose a stronger `judge`."
+                error or f"{name} quoted nothing that is in the prompt. Choose a stronger `judge`."
             ],
         )

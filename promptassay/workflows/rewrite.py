@@ -134,9 +134,8 @@ class _Rewriter:
             return Draft(text, f"It could not be evaluated. {error}", error=str(error))
 
     async def _on_cases(self, text: str) -> Draft:
-        prompt = self.subject.prompt
         bench = await Bench.set_up(self.job, self.subject, self.before.focus)
-        run = await bench.plan(parse(prompt.path, text, self.job.workspace.read))
+        run = await bench.plan(text)
         self.job.context.budget.admit(await bench.estimate(run))
         await bench.run(run, "Running the draft")
         results = run.results

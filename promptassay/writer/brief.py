@@ -15,7 +15,11 @@ _ANCHOR_LENGTH = 240
 def fixable(findings: Sequence[Finding]) -> list[Finding]:
     """Those that a change to the body can answer, the most pressing first and each once."""
     distinct = {(f.message, f.span): f for f in findings if f.code != "token-limit"}
-    return sorted(distinct.values(), key=lambda f: f.severity != "warning")[:_MAX_FINDINGS]
+    # What rests on a single case's own check is passed on only if there is nothing else.
+    general = [finding for finding in distinct.values() if not finding.sample_specific]
+    return sorted(general or distinct.values(), key=lambda f: f.severity != "warning")[
+        :_MAX_FINDINGS
+    ]
 
 
 def brief(assessment: Assessment, findings: Sequence[Finding]) -> str:

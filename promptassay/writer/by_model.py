@@ -34,7 +34,8 @@ def _request(
     [rules] = own_prompt(_HERE / "rules.prompt.md", roles=roles)
     shown = as_data("prompt", prompt.template)
     if header := prompt.front_matter:
-        shown = f"The file's front matter, which is not yours to change or repeat:\n{as_data('front-matter', header)}\n\n{shown}"
+        aside = "The file's front matter, which is not yours to change or repeat:"
+        shown = f"{aside}\n{as_data('front-matter', header)}\n\n{shown}"
     messages = own_prompt(
         _HERE / f"{name}.prompt.md",
         rules=rules.content,

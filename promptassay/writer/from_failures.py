@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from promptassay.checks.answers import labels_of, recurring
+from promptassay.checks.answers import labels_of
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Assessment, Finding, Patch
@@ -17,7 +17,7 @@ from promptassay.text.language import language
 from promptassay.text.lines import line_end, line_start, plain, with_line_ends_of
 from promptassay.text.prose import count, trimmed, without_code
 from promptassay.text.spans import Edit, Span, apply
-from promptassay.writer import examples
+from promptassay.writer import examples, json_shape
 from promptassay.writer.guard import Guard
 from promptassay.writer.layout import Layout
 
@@ -29,15 +29,6 @@ _SHOWN_BY_EXAMPLE = (
     "extra-text",
     "wrong-answer",
 )
-_JSON_TYPES = {
-    str: "string",
-    int: "integer",
-    float: "number",
-    bool: "boolean",
-    list: "array",
-    dict: "object",
-    type(None): "null",
-}
 
 
 @cache
@@ -113,37 +104,21 @@ class _Speller:
         elif finding.code in ("unlisted-label", "extra-text"):
             title, text = "Forbid words around the answer", say["bare"]
         elif finding.code in ("not-json", "wrong-fields"):
-            title, text = (
-                "State the JSON format",
-                " ".join(filter(None, [say["json"], self._json_shape()])),
-            )
+            title, text = self._json_statement()
         else:
             return None
         return (title, text) if text and text not in self._prompt.template else None
 
-    def _json_shape(self) -> str:
-        asserted = (
-            a.value
-            for case in self._cases
-            for a in case.assertions
-            if a.type == "is-json" and a.value
-        )
-        if schema := self._schema or next(asserted, None):
-            return f"{self._say['schema']}\n{json.dumps(schema, ensure_ascii=False)}"
-        objects = [case.answer for case in self._cases if isinstance(case.answer, dict)]
-        keys = [
-            key
-            for key, n in Counter(key for o in objects for key in o).items()
-            if n == len(objects)
-        ]
-        if not keys or any(len(found) > len(keys) for found in objects):
-            return ""
-        return "\n".join(
-            [
-                self._say["keys"],
-                *(f'- "{key}": {_kinds([o[key] for o in objects])}' for key in keys),
-            ]
-        )
+    def _json_statement(self) -> tuple[str, str]:
+        say, title = self._say, "State the JSON format"
+        if schema := self._schema or json_shape.asserted_schema(self._cases):
+            return title, f"{say['json']} {say['schema']}\n{json.dumps(schema, ensure_ascii=False)}"
+        if not (fields := json_shape.fields(self._cases)):
+            return title, say["json"]
+        if any(kinds[0].startswith('"') for kinds in fields.values()):
+            title += ", with the values seen in your tests"
+        listed = (f'- "{key}": {" | ".join(kinds)}' for key, kinds in fields.items())
+        return title, "\n".join([f"{say['json']} {say['keys']}".rstrip(), *listed])
 
     def _examples(self, findings: list[Finding]) -> list[Case]:
         results = self._assessment.cases
@@ -173,14 +148,3 @@ class _Speller:
             instruction=title,
             finding_id=finding.id,
         )
-
-
-def _kinds(values: list[Any]) -> str:
-    """A field's values where they are a closed set, or else its types."""
-    if labels := recurring(values):
-        nullable = ["null"] if None in values else []
-        return " | ".join([*(json.dumps(label, ensure_ascii=False) for label in labels), *nullable])
-    kinds = dict.fromkeys(
-        _JSON_TYPES[type(value)] for value in sorted(values, key=lambda v: v is None)
-    )
-    return " | ".join(kind for kind in kinds if kind != "integer" or "number" not in kinds)

@@ -35,13 +35,17 @@ _BINDS = re.compile(
     re.I,
 )
 _OPENING_REMARK = re.compile(
-    r"\W*(?:(?:sure|certainly|of course|okay|absolutely)\b[!,.]|here(?:['’]s| is) .{0,40}\b(?:prompt|version|rewrite)"
-    r"|(?:the )?(?:revised|improved|rewritten|updated|new) (?:prompt|version)\W*$|I(?:['’]ve| have) (?:re|up|ad|ma|ch)|以下是.{0,12}提示)",
+    r"\W*(?:(?:sure|certainly|of course|okay|absolutely)\b[!,.]"
+    r"|here(?:['’]s| is) .{0,40}\b(?:prompt|version|rewrite)"
+    r"|(?:the )?(?:revised|improved|rewritten|updated|new) (?:prompt|version)\W*$"
+    r"|I(?:['’]ve| have) (?:re|up|ad|ma|ch)|以下是.{0,12}提示)",
     re.I,
 )
 _CLOSING_REMARK = re.compile(
-    r"^\W*(?:(?:key |summary of |main )?(?:changes|improvements)(?: made)?\W*:|what (?:I )?changed|let me know|I hope"
-    r"|I(?:['’]ve| have)? (?:added|changed|kept|made|revised|rewrote|updated)|this (?:revised |new )?(?:version|revision|rewrite))",
+    r"^\W*(?:(?:key |summary of |main )?(?:changes|improvements)(?: made)?\W*:"
+    r"|what (?:I )?changed|let me know|I hope"
+    r"|I(?:['’]ve| have)? (?:added|changed|kept|made|revised|rewrote|updated)"
+    r"|this (?:revised |new )?(?:version|revision|rewrite))",
     re.I | re.M,
 )
 _SCHEMA_KEY = re.compile(r'"([\w$-]+)"\s*:')

@@ -55,13 +55,15 @@ class Layout:
         at = self.slot.start if self.slot else prompt.body.end
         if not prompt.has_roles:
             cue = self.slot and _CUE.fullmatch(prompt.text, self.slot.end, prompt.body.end)
+            lead = f"{cue[1]} " if cue else ""
+            # Without the tags, a model takes them for a series, and goes on making up more.
             shown = "".join(
-                f"{given}\n{f'{cue[1]} ' if cue else ''}{answer}\n\n" for given, answer in pairs
+                f"<example>\n{given}\n{lead}{answer}\n</example>\n\n" for given, answer in pairs
             )
             return Edit.insert(at, shown if self.slot else f"\n\n{shown.rstrip()}")
         shown = "".join(f"{given}\n{_MODEL}\n{answer}\n{_USER}\n" for given, answer in pairs)
         if not self.slot:
-            return Edit.insert(at, f"\n{_USER}\n{shown.removesuffix(f'{_USER}{chr(10)}').rstrip()}")
+            return Edit.insert(at, f"\n{_USER}\n{shown.rstrip().removesuffix(_USER).rstrip()}")
         role = next((role for role, span in prompt.turns if span.touches(Span(at, at))), "")
         return Edit.insert(at, shown if role in ("", "user") else f"{_USER}\n{shown}")
 

@@ -196,5 +196,5 @@ async def connect(root, *flags, encoding="utf-16", settings=None, able=None, com
         process.stdin.close()
         await asyncio.wait_for(editor.client.stop(), 10)
         log = (await asyncio.wait_for(errors, 10)).decode()
-        print(log)
+        print(log, end="")
     assert "Traceback" not in log or "JsonRpcInvalidParams" in log

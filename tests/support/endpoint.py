@@ -18,7 +18,8 @@ class Call:
         def text(content):
             return content if isinstance(content, str) else "".join(p["text"] for p in content)
 
-        return [(m["role"], text(m["content"])) for m in self.body.get("messages", [])]
+        system = [("system", text(self.body["system"]))] if "system" in self.body else []
+        return system + [(m["role"], text(m["content"])) for m in self.body["messages"]]
 
     @property
     def text(self):

@@ -80,7 +80,7 @@ def jsonl_cases(text: str) -> Iterator[Case]:
             row, exact = json.loads(line[0], parse_float=number), json.loads(line[0])
         except (ValueError, RecursionError) as error:
             why = getattr(error, "msg", error)
-            raise Unreadable(f"This line is not valid JSON: {why}.", span) from None
+            raise Unreadable(f"This line is not one whole JSON object: {why}.", span) from None
         if not isinstance(row, dict):
             raise Unreadable("Each line must be one JSON object.", span)
         if isinstance(exact.get("expected"), dict | list):

@@ -28,7 +28,7 @@ def yaml_suite(text: str) -> Suite:
     _refuse_typos(default, _CASE_KEYS)
     tests = keys["tests"].items("`tests`") if "tests" in keys else []
     criteria = keys["criteria"].items("`criteria`") if "criteria" in keys else []
-    genre = keys["genre"].text("`genre`") if "genre" in keys else None
+    genre = keys["genre"].text("`genre`").lower() if "genre" in keys else None
     if genre and genre not in GENRES:
         raise Unreadable(f"`genre` must be one of {', '.join(GENRES)}.", keys["genre"].span)
     return Suite(

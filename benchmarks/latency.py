@@ -1,0 +1,128 @@
+"""Times each feature through the CLI and through LSP, against what the model's latency allows.
+
+Usage: python -m benchmarks.latency [CASES ...]
+
+The model is a loopback endpoint that takes 300 ms a call. Each case has one code check and three
+judged criteria, so it needs two calls in sequence.
+"""
+
+import asyncio
+import math
+import os
+import statistics
+import sys
+import tempfile
+import time
+from collections.abc import Awaitable, Callable
+from pathlib import Path
+from subprocess import DEVNULL
+
+from lsprotocol import types as lsp
+
+from tests.conftest import COMMAND
+from tests.support.editor import connect
+from tests.support.endpoint import Call, Endpoint
+
+LATENCY, JOBS = 0.3, 16
+PROMPT = "Answer the customer kindly.\n\nMessage: {{message}}\n"
+CRITERIA = "criteria: [must: Is polite, must: Invents nothing, important: Gives a next step]\n"
+
+
+def slow(reply: object) -> Callable[[Call], object]:
+    def answer(_: Call) -> object:
+        time.sleep(LATENCY)
+        return reply
+
+    return answer
+
+
+def floor(cases: int) -> float:
+    return LATENCY * max(2, math.ceil(2 * cases / JOBS))
+
+
+async def timed(work: Awaitable[object]) -> float:
+    started = time.perf_counter()
+    await work
+    return time.perf_counter() - started
+
+
+async def command(*arguments: str) -> None:
+    process = await asyncio.create_subprocess_exec(
+        COMMAND, *arguments, stdout=DEVNULL, stderr=DEVNULL
+    )
+    if await process.wait():
+        sys.exit(f"promptassay {' '.join(arguments)} failed")
+
+
+async def on_cases(root: Path, cases: int) -> None:
+    check = "[{type: contains, value: Sorry}]"
+    rows = "".join(
+        f"- {{vars: {{message: n{cases} {n}}}, assert: {check}}}\n" for n in range(cases)
+    )
+    (root / "a.tests.yaml").write_text(f"{CRITERIA}tests:\n{rows}")
+    (path := root / "a.prompt").write_text(PROMPT)
+    cold = await timed(command("eval", str(path)))
+    cached = await timed(command("eval", str(path)))
+    async with connect(root) as editor:
+        uri = editor.open(path)
+        await editor.evaluated(uri, 600)
+        editor.replace(uri, "kindly", "warmly")
+        edited = await timed(editor.evaluated(uri, 600))
+        unchanged = await timed(editor.evaluated(uri, 600))
+    ratios = (seconds / floor(cases) for seconds in (cold, cached, edited, unchanged))
+    print(f"| {cases} | {floor(cases):.1f} s |", " | ".join(f"{r:.2f}x" for r in ratios), "|")
+
+
+async def p95(work: Callable[[], Awaitable[object]]) -> str:
+    samples = [await timed(work()) for _ in range(40)]
+    return f"{1000 * statistics.quantiles(samples, n=20)[-1]:.0f} ms"
+
+
+async def on_text(root: Path, kilobytes: int) -> None:
+    filler = "".join(
+        f"Rule {n}: be exact about item {n}, then move on.\n" for n in range(kilobytes * 22)
+    )
+    (path := root / "b.prompt").write_text(f"{filler}{PROMPT}")
+    (root / "b.tests.csv").write_text("message,expected\na,x\nb,x\nc,y\nd,y\n")
+    async with connect(root) as editor:
+        uri, top = editor.open(path), lsp.Position(0, 1)
+        await editor.evaluated(uri, 600)
+
+        async def keystroke() -> None:
+            editor.diagnostics.pop(uri, None)
+            editor.versions[uri] += 1
+            change = lsp.TextDocumentContentChangePartial(lsp.Range(*[lsp.Position(9, 0)] * 2), "x")
+            document = lsp.VersionedTextDocumentIdentifier(editor.versions[uri], uri)
+            editor.client.text_document_did_change(
+                lsp.DidChangeTextDocumentParams(document, [change])
+            )
+            await editor.until(lambda: editor.diagnostics.get(uri))
+
+        cells = [
+            await p95(keystroke),
+            await p95(lambda: editor.actions(uri, lsp.Range(top, top))),
+            await p95(lambda: editor.hover(uri, top)),
+            await p95(lambda: editor.lenses(uri)),
+        ]
+    print(f"| {kilobytes} KB |", " | ".join(cells), "|")
+
+
+async def main(sizes: list[int]) -> None:
+    verdicts = [{"reason": "Fine.", "pass": True}] * 3
+    endpoint = Endpoint(target=slow("Sorry about that."), criteria=slow(verdicts))
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["PROMPTASSAY_HOME"] = folder
+        (root := Path(folder).resolve()).joinpath("config.toml").write_text(
+            f'model = "m"\njobs = {JOBS}\nmaxCallsPerSave = 9999\nmaxCallsPerDay = 99999\n'
+            f'[models.m]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
+        )
+        print("| Cases | Floor | `eval` | `eval`, cached | Save after an edit | Save, unchanged |")
+        for cases in sizes:
+            await on_cases(root, cases)
+        print("| Prompt | Keystroke to diagnostics | Code actions | Hover | Lens |")
+        for kilobytes in (20, 300):
+            await on_text(root, kilobytes)
+
+
+if __name__ == "__main__":
+    asyncio.run(main([int(size) for size in sys.argv[1:]] or [8, 100, 2000]))

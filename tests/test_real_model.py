@@ -1,0 +1,62 @@
+"""The embedded model, for real. It is downloaded once, into the user's cache."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.cli import measure, write
+from tests.support.editor import connect
+
+pytestmark = pytest.mark.real_model
+
+EXAMPLES = Path(__file__).parents[1] / "examples"
+
+
+async def test_over_lsp_a_flawed_prompt_is_evaluated_and_rewritten_until_it_passes(work):
+    shutil.copytree(EXAMPLES / "triage", work, dirs_exist_ok=True)
+    async with connect(work) as editor:
+        editor.answer = "Allow"
+        uri = editor.open(work / "triage.prompt")
+        before = await editor.evaluated(uri, seconds=1500)
+        assert before.score.overall < 50
+        assert editor.diagnostics[uri][0].code == "unlisted-label"
+        assert any(
+            "Loading the local model" in (v.get("message") or "") for _, v in editor.progress
+        )
+
+        result = await editor.command("rewriteFromEvaluation", uri)
+        assert result["applied"]
+        assert "(better)" in result["summary"]
+        (work / "triage.prompt").write_text(editor.texts[uri])
+
+    report = measure(work / "triage.prompt").report
+    counted = [case["status"] for case in report["cases"] if not case.get("quoted")]
+    assert len(counted) >= 12
+    assert counted.count("pass") >= 0.8 * len(counted)
+    assert report["usage"]["calls"] == 0
+
+
+def test_a_reply_that_was_ended_early_never_stands_in_for_a_whole_one(work):
+    text = (
+        "Say in one full sentence which city is the capital of {{x}}, and on which river it lies."
+    )
+    [early] = measure(write(work, text, "- {x: France, expected: Paris}")).report["cases"]
+    assert (early["status"], early["stoppedEarly"]) == ("fail", True)
+
+    [whole] = measure(
+        write(work, text, "- {x: France, assert: [{type: contains, value: Paris}]}")
+    ).report["cases"]
+    assert (whole["status"], "stoppedEarly" in whole) == ("pass", False)
+    assert len(whole["output"]) > len(early["output"])
+
+
+def test_a_file_that_is_no_model_gives_one_message(work):
+    (work / "broken.gguf").write_text("not a model")
+    result = measure(
+        write(work, "{{x}}", "[{x: a, expected: a}, {x: b, expected: b}]"),
+        "--model",
+        "local:broken.gguf",
+    )
+    [message] = result.err.splitlines()
+    assert (result.status, "cannot load" in message) == (2, True)
