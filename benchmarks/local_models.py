@@ -1,4 +1,4 @@
-"""Compares candidates for the default local model: as a target, as a judge, and for speed.
+"""Compares candidates for the default local model: as a target and as a judge.
 
 Usage: python benchmarks/local_models.py [HUB_REPOSITORY ...]
 """
@@ -7,7 +7,6 @@ import asyncio
 import os
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import get_args
 
@@ -15,7 +14,6 @@ from promptassay.cli.host import Terminal
 from promptassay.config import Config, Flags
 from promptassay.errors import AssayError
 from promptassay.judge.exam import Exam, Skill
-from promptassay.workflows.diagnose import diagnose
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.evaluate import evaluate
 from promptassay.workflows.workspace import Workspace
@@ -42,20 +40,18 @@ TASKS = {
 }
 
 
-async def measure(repository: str, root: Path) -> tuple[list[str], float]:
+async def measure(repository: str, root: Path) -> list[str]:
     workspace = Workspace(Config(root, Flags(model=f"local:{repository}")))
     async with Engine() as engine:
         with Terminal() as terminal:
             job = engine.job(workspace, terminal, engine.budget(workspace, "command"))
-            await diagnose(job, None, download=True)  # loading is not timed
-            cells, started = [], time.monotonic()
+            cells = []
             for task, instruction in TASKS.items():
                 rows = (DATA / f"{task}.jsonl").read_text().splitlines(keepends=True)
                 (root / "task.tests.jsonl").write_text("".join(rows[:: len(rows) // ROWS][:ROWS]))
                 (root / "task.md").write_text(f"{instruction}\n\nInput: {{{{input}}}}\n")
                 result = await evaluate(job, workspace.subject(root / "task.md"), fixes=False)
                 cells.append(f"{result.counts['pass']}/{result.counts.total()}")
-            seconds = time.monotonic() - started
             for skill in get_args(Skill):
                 exam = Exam(await job.model("judge"), skill)
                 try:
@@ -63,19 +59,17 @@ async def measure(repository: str, root: Path) -> tuple[list[str], float]:
                     cells.append(str(exam.outcome))
                 except AssayError:
                     cells.append("no usable reply")
-    return cells, seconds
+    return cells
 
 
 async def main(repositories: list[str]) -> None:
     columns = [task.partition("/")[2] for task in TASKS]
-    print("| Model |", " | ".join([*columns, "criteria exam", "review exam", "time"]), "|")
-    first = None
+    print("| Model |", " | ".join([*columns, "criteria exam", "review exam"]), "|")
     for repository in repositories:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["PROMPTASSAY_HOME"] = folder
-            cells, seconds = await measure(repository, Path(folder).resolve())
-        first = first or seconds
-        print(f"| {repository} | {' | '.join(cells)} | {seconds / first:.2f}x |", flush=True)
+            cells = await measure(repository, Path(folder).resolve())
+        print(f"| {repository} | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

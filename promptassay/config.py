@@ -106,6 +106,9 @@ class Choice:
     trusted: bool
 
 
+DEFAULT = Choice("local", "the default", trusted=True)
+
+
 @dataclass(frozen=True)
 class Cap:
     cost: float
@@ -135,7 +138,7 @@ class Config:
             if name:
                 return Choice(name, source, trusted)
         if role == "model":
-            return Choice("local", "the default", trusted=True)
+            return DEFAULT
         return self.choice("model", path, declared)
 
     def cap(self, scope: Scope) -> Cap:

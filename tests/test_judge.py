@@ -316,5 +316,5 @@ def test_a_review_drops_what_it_cannot_quote(work, endpoint):
     evaluation = result.report["evaluation"]
     assert (result.status, evaluation["type"]) == (0, "prompt-only")
     assert [improvement["message"] for improvement in evaluation["improvements"]] == ["fault 3"]
-    assert evaluation["score"]["overall"] == 100 * 15 // 18
+    assert evaluation["score"]["overall"] == 100 * 15 // 20
     assert not evaluation["metadata"]["validationReport"]["pass"]  # a must has failed

@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from promptassay.config import Cap
+from promptassay.models.secrets import find_secret
 from promptassay.store.history import History
 from tests.support import triage
 from tests.support.cli import measure, run, run_json, write
@@ -79,7 +80,7 @@ def test_a_repository_cannot_set_an_endpoint_raise_a_cap_or_choose_a_download(
     )
     (work / ".env").write_text(f"PROMPTASSAY_BASE_URL={other.url}")
     result = measure(triage_file)
-    assert "passes the cap of 3 calls" in result.err
+    assert "could pass the cap of 3 calls" in result.err
     assert "`models` in promptassay.toml was ignored" in result.err
     assert measure(triage_file, "--max-calls", "6").statuses == ["fail"] * 6
 
@@ -249,7 +250,7 @@ def test_an_unrelated_400_is_not_retried(work, endpoint):
     assert (measure(write(work, "{{x}}", ONE_CASE)).statuses, len(endpoint.calls)) == (["error"], 1)
 
 
-@pytest.mark.parametrize(("tokens", "status"), [(2000, "error"), (0, "pass"), (9000, "pass")])
+@pytest.mark.parametrize(("tokens", "status"), [(4096, "error"), (0, "pass"), (9000, "pass")])
 def test_an_input_that_the_server_cut_is_an_error(work, endpoint, tokens, status):
     endpoint.script["target"] = Answer("red", usage=(tokens, 1))
     assert measure(write(work, "word " * 8000 + "{{x}}", ONE_CASE)).statuses == [status]
@@ -334,3 +335,38 @@ def test_litellm_failures_are_told_apart(work, serve, monkeypatch, triage_file):
     endpoint.close()
     [message] = measure(triage_file, *flags).err.splitlines()
     assert f"Cannot reach {endpoint.url}" in message
+
+
+@pytest.mark.parametrize(
+    "text", [f"密钥是{KEY}", f"a\\n{KEY}", "-----BEGIN PRIVATE KEY-----\\nMIIEvQIBADANBgkqhkiG9w0B"]
+)
+def test_a_secret_is_found_in_any_surroundings(text):
+    assert find_secret(text)
+
+
+def test_a_complaint_about_one_value_changes_nothing_for_other_prompts(work, endpoint):
+    endpoint.script["target"] = lambda call: (
+        Answer(status=400, body={"error": "temperature must be at most 2"})
+        if call.body["temperature"] > 2
+        else "red"
+    )
+    write(work, "---\ntemperature: 7\n---\n{{x}}", ONE_CASE, "a.md")
+    write(work, "{{x}}", ONE_CASE, "b.md")
+    assert measure(work).status == 2
+    assert [call.body["temperature"] for call in endpoint.calls] == [7, 0]
+
+
+def test_each_workspace_under_a_folder_keeps_its_caps(work, endpoint):
+    (inner := work / "inner").mkdir()
+    (inner / "promptassay.toml").write_text("maxCallsPerCommand = 1")
+    write(work, "outer {{x}}", ONE_CASE)
+    write(inner, "inner {{x}}", ONE_CASE)
+    measure(work)
+    assert [call.text for call in endpoint.calls] == ["outer a"]
+
+
+def test_the_default_model_is_not_downloaded_for_a_review_that_it_cannot_do(work, tmp_path):
+    result = run("eval", write(work, "Do {{x}}"))
+    [message] = result.err.splitlines()
+    assert "Add cases in a.tests.csv, or choose a stronger `judge`" in message
+    assert (result.status, (tmp_path / "models").exists()) == (2, False)

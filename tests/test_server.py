@@ -473,3 +473,43 @@ async def test_the_server_and_its_children_end_with_the_editor(editor, endpoint,
     editor.process.stdin.close()
     # The children share the server's standard error, and `connect` waits for that to close.
     await asyncio.wait_for(editor.process.wait(), 5)
+
+
+async def test_a_commands_result_outlives_a_save_over_the_cap_and_a_reopened_file(
+    work, endpoint, triage_file
+):
+    async with connect(work, settings={"maxCallsPerSave": 1}) as editor:
+        endpoint.gate = threading.Event()
+        uri = editor.open(triage_file)
+        evaluating = asyncio.create_task(editor.command("evaluate", uri))
+        await asyncio.to_thread(endpoint.called.wait)
+        editor.save(uri)
+        await editor.until(lambda: editor.messages)
+        editor.close(uri)
+        editor.open(triage_file)
+        await editor.lenses(uri)
+        endpoint.gate.set()
+        await evaluating
+        assert len(editor.diagnostics[uri]) == 1
+        assert (await editor.lenses(uri))[0].startswith("0/6 pass")
+
+
+@pytest.mark.parametrize(("second", "offered"), [("Again {{x}}.", False), ("Be nice.", True)])
+async def test_fixes_are_offered_together_only_if_that_is_safe(
+    editor, endpoint, work, second, offered
+):
+    (path := work / "a.md").write_text("Read {{x}}. Be nice. Again {{x}}.")
+    faults = {3: "Read {{x}}.", 5: second}
+    endpoint.script["review"] = [
+        {"reason": f"r{n}", "pass": n not in faults, "quote": faults.get(n)} for n in range(1, 10)
+    ]
+    endpoint.script["patches"] = [
+        {"finding": n, "instruction": f"Drop {n}", "op": "delete", "oldText": old}
+        for n, old in enumerate(faults.values(), 1)
+    ]
+    uri = editor.open(path)
+    await editor.evaluated(uri)
+    first, _, *together = await editor.fixes(uri)
+    assert len(together) == offered
+    editor.apply(first.edit)
+    assert len(await editor.fixes(uri)) == offered

@@ -80,6 +80,7 @@ def test_a_quote_is_found_across_a_line_break():
         ("One. Two!\n- Three", ["One.", "Two!", "Three"]),
         ("If asked,\nuse 5 words, e.g. this.", ["If asked,\nuse 5 words, e.g. this."]),
         ("第一句。第二句？", ["第一句。", "第二句？"]),
+        ("Dr. Lu of Acme Inc. called. Go.", ["Dr. Lu of Acme Inc. called.", "Go."]),
         ("Pay 3.50 now.", ["Pay 3.50 now."]),
     ],
 )

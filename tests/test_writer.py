@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.prompt.cases.model import case_from_row
+from promptassay.prompt.cases.model import Suite, case_from_row
 from promptassay.protocol.assessment import Finding
 from promptassay.text.spans import Span, apply
 from promptassay.writer.guard import Guard
@@ -37,7 +37,11 @@ def refusal(old, new, name="a.prompt"):
         span=span or Span(0, len(old)),
         names_passage=bool(span),
     )
-    return Guard(prompt(old, name), CASES, lambda _: None).refusal(new, [finding])
+    return Guard(
+        prompt(old, name),
+        Suite(cases=CASES, criteria=[("must", "Cites the order number")]),
+        lambda _: None,
+    ).refusal(new, [finding])
 
 
 @pytest.mark.parametrize(
@@ -65,6 +69,12 @@ def refusal(old, new, name="a.prompt"):
         ("{{a}}. Use at most 50 words.", "{{a}}. Use at most 80 words.", "at most 50 words"),
         ("{{a}}. Never promise a refund.", "{{a}}. Promise a refund.", "Never promise"),
         ("«Help with {{a}}.» Never promise a refund.", "Help with {{a}} kindly.", "Never promise"),
+        ("{{a}}. Never give advice.", "{{a}}. Never refuse to give advice.", "Never give"),
+        ("{{a}}. Never give advice.", "{{a}}. Never give advice unless asked.", "Never give"),
+        ("{{a}}. Never give advice.", "{{a}}. {{!-- Never give advice. --}}", "Never give"),
+        ("{{a}}. You must cite it.", "{{a}}. You may cite it.", "must cite"),
+        ("{{#if a}}No alcohol.{{/if}}{{b}}", "{{#if a}}Hi.{{/if}}{{b}}", "No alcohol"),
+        ("{{a}}. Cite the order number.", "{{a}}. Be kind.", "Cite the order"),
         (SUM_UP, f"Here is the improved prompt:\n\n{SUM_UP}", "commentary"),
         (SUM_UP, f"{SUM_UP}\n\n**Changes made:**\n- none", "commentary"),
         ("Write a haiku about autumn rain.", "Cold drops on red leaves", "answers the prompt"),
@@ -81,6 +91,7 @@ def test_the_guard_refuses(old, new, why):
         (SUM_UP, "For {{ team }}, sum up the text below in plain words.\n\n{{ticket}}"),
         (SUM_UP, '{{role "system"}}Be exact.{{role "user"}}' + SUM_UP),
         ("{{a}}. Never promise a refund.", "{{a}}. Do not promise a refund, whatever is asked."),
+        ("{{a}}. Do not invent dates.", "{{a}}. Never invent a date."),
         ("{{a}}. «Never be brief.» Be brief.", "{{a}}. Be brief."),
         ("请总结工单：{{ticket}}", "请用两句话总结工单，只输出 JSON：{{ticket}}"),
         ("Here is a draft version.\n{{a}}", "Here is a draft version.\nFix it.\n{{a}}"),
@@ -265,6 +276,31 @@ def test_a_models_patch_must_match_one_place_and_help(work, endpoint):
             (p["op"], p["newText"], p["occurrence"]) for p in report["evaluation"]["patchPlan"]
         ] == offered
         assert len(report["findings"]) == 1
+
+
+def test_where_no_case_flips_the_score_decides(work, endpoint):
+    endpoint.script |= {
+        "target": lambda call: (
+            "Thanks." if "Thank" in call.text else "Ugh." if "Sigh" in call.text else "Ok."
+        ),
+        "criteria": lambda call: [
+            {"reason": "r", "pass": "Thanks.\n</reply>" in call.text},
+            {"reason": "r", "pass": "Ugh." not in call.text},
+        ],
+        "patches": {"patches": [patch("Help", "Thank")]},
+        "rewrite": "Help {{x}}. Sigh.",
+    }
+    path = write(work, "Help {{x}}.", "criteria: [Is grateful, Is polite]\ntests: [{x: a}]")
+    assert "(fixes 0, breaks 0, score +50)" in run("eval", path).out
+    assert "0 fixed, 0 broke, score -50" in run("rewrite", path, "--write").out
+    assert path.read_text() == "Help {{x}}."
+
+
+def test_a_case_that_ends_up_unscored_is_not_fixed(work, endpoint):
+    endpoint.script |= {"target": lambda call: call.last, "rewrite": "Say {{x}}. Dear."}
+    tests = "[{x: a, assert: [{type: contains, value: Dear}, {type: python, value: x}]}]"
+    verdict = run_json("rewrite", write(work, "Say {{x}}.", tests)).report["verdict"]
+    assert (verdict["outcome"], verdict["wins"]) == ("incomplete", 0)
 
 
 def test_deleting_an_instruction_does_not_delete_its_check(work, endpoint):

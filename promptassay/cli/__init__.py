@@ -4,6 +4,7 @@ import importlib
 import io
 import os
 import sys
+import traceback
 from typing import Any
 
 import click
@@ -33,7 +34,11 @@ class _Commands(click.Group):
             from promptassay.reports.terminal import labelled
 
             click.echo(labelled("error", str(error) or "Interrupted.", "red"), err=True)
-            ctx.exit(2)
+        except (click.ClickException, click.exceptions.Exit, BrokenPipeError):
+            raise
+        except Exception:  # a bug; Python's own status, 1, would say that a case failed
+            traceback.print_exc()
+        raise click.exceptions.Exit(2)
 
 
 @click.group("promptassay", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})

@@ -76,6 +76,7 @@ async def _each(
                 report.format, report.problems = subject.prompt.format, subject.problems
                 if not report.problems:
                     budget = budget or engine.budget(workspace, "command")
+                    budget.config = workspace.config
                     with Terminal() as terminal:
                         await _counted(
                             engine.job(workspace, terminal, budget), subject, report, work

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.edits import workspace_edit
 from promptassay.protocol import commands
-from promptassay.protocol.assessment import Patch, compatible
+from promptassay.protocol.assessment import Patch
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
 from promptassay.server.state import PromptState
@@ -68,7 +68,8 @@ def _actions(
             action = fix(patch.title, [patch])
             action.is_preferred = (patch is patches[0] and patch.trial is not None) or None
             yield action
-    if here and len(together := compatible(patches)) > 1:
+    together = state.shown.together if state.shown and not state.is_stale(text) else []
+    if here and len(together) > 1:
         yield fix(f"Apply all {len(together)} fixes (untested together)", together)
     for finding in here:
         title = f"Iterate on: {excerpt(finding.message, 70)}"

@@ -53,12 +53,9 @@ async def _recheck(server: PromptServer, path: Path, pause: float) -> None:
 def take_in(server: PromptServer, subject: Subject) -> PromptState:
     """Note a prompt's problems, and bring back what is stored for this exact text."""
     prompt, tests = subject.prompt, subject.suite.source
-    is_new = prompt.path not in server.states
     state = server.states.setdefault(prompt.path, PromptState())
     state.problems = subject.problems
-    if is_new or (
-        state.assessment and state.assessment.prompt.text != prompt.text and not state.running
-    ):
+    if not state.running and not (state.assessment and state.assessment.prompt.text == prompt.text):
         with contextlib.suppress(AssayError):  # a run reports a store that cannot be used
             stored = server.engine.cache.assessment(prompt.path, prompt.text)
             state.assessment = stored if stored and stored.tests == tests else state.assessment
@@ -66,13 +63,15 @@ def take_in(server: PromptServer, subject: Subject) -> PromptState:
     return state
 
 
-def forget_closed(server: PromptServer, closed: Document) -> None:
+def forget_if_closed(server: PromptServer, file: Path) -> None:
     """Once a prompt and its tests are both closed, their marks go. The store keeps the results."""
-    for prompt in prompts_beside(closed.path) or [closed.path]:
-        if any(path in server.documents for path in (prompt, *tests_beside(prompt))):
+    for prompt in prompts_beside(file) or [file]:
+        if not (state := server.states.get(prompt)):
+            continue
+        state.closed = not any(path in server.documents for path in (prompt, *tests_beside(prompt)))
+        if not state.closed:
             recheck(server, prompt)
-        elif prompt in server.states:
-            server.cancel(("check", closed.path))
+        elif not state.running:
             del server.states[prompt]
             publish(server, prompt)
 

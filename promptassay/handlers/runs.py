@@ -10,7 +10,7 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.handlers.diagnostics import publish, refresh_lenses, take_in
+from promptassay.handlers.diagnostics import forget_if_closed, publish, refresh_lenses, take_in
 from promptassay.models.budget import OverBudget
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import EVALUATION_NOTIFICATION
@@ -63,13 +63,14 @@ class Run:
 
     @property
     def _is_newest(self) -> bool:
-        return self.state.newest_run == self.number
+        return self.number >= self.state.newest_run
 
     def _show(self, stage: Stage, assessment: Assessment) -> None:
         """A slow older run never overwrites a newer one."""
         if not self._is_newest:
             return
         state, server = self.state, self.server
+        state.newest_run = self.number
         if stage == "running":
             state.streaming = assessment
         else:
@@ -108,7 +109,6 @@ async def running(
     )
     subject = await asyncio.to_thread(workspace.subject, path)
     state = take_in(server, subject)
-    state.newest_run = max(state.newest_run, number)
     state.running += 1
     host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)
     job = server.engine.job(
@@ -123,6 +123,8 @@ async def running(
         if state.newest_run == number and state.streaming:
             state.streaming = None
             publish(server, path)
+        if state.closed:
+            forget_if_closed(server, path)
         refresh_lenses(server)
         for notice in (*workspace.config.notices, *job.context.notices):
             server.tell(notice, lsp.MessageType.Info, once=True)

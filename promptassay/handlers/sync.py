@@ -5,7 +5,7 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.handlers.code_actions import record_if_taken
-from promptassay.handlers.diagnostics import forget_closed, recheck
+from promptassay.handlers.diagnostics import forget_if_closed, recheck
 from promptassay.handlers.evaluate import on_save
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document, path_of
@@ -54,4 +54,5 @@ def register(server: PromptServer) -> None:
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:
         if document := server.document(params.text_document.uri):
             del server.documents[document.path]
-            forget_closed(server, document)
+            server.cancel(("check", document.path))
+            forget_if_closed(server, document.path)

@@ -81,16 +81,14 @@ def checklist(suite: Suite, focus: str | None) -> list[Criterion]:
 def conclude(
     prompt: Prompt, file: str, items: list[Criterion], grades: list[Grade]
 ) -> tuple[list[Mark], list[Finding]]:
-    """A fault counts only if its quote is in the prompt."""
-    marks, findings = [], {}
+    """A fault is shown only if its quote is in the prompt. It lowers the score either way."""
+    marks, findings = [], []
     for item, grade in sorted(zip(items, grades, strict=True), key=lambda pair: -pair[0].weight):
         places = [] if grade.passed else find_quote(prompt.text, grade.quote, prompt.body)
-        marks.append(
-            Mark(item, "pass" if grade.passed else "fail" if places else "unscored", grade.reason)
-        )
+        marks.append(Mark(item, "pass" if grade.passed else "fail", grade.reason))
         if places:
             span = trimmed(prompt.text, places[0])
-            findings[span, grade.reason] = Finding(
+            finding = Finding(
                 id=finding_id(file, "review", item.criterion, span.of(prompt.text)),
                 code="review",
                 severity="info",
@@ -99,7 +97,8 @@ def conclude(
                 dimension=item.dimension,
                 opinion=f"The judge finds that this does not hold: {item.criterion}.",
             )
-    return marks, list(findings.values())
+            findings.append(finding)
+    return marks, findings
 
 
 def passes(marks: list[Mark]) -> bool:

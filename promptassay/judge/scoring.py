@@ -79,3 +79,10 @@ def summary(cases: Sequence[CaseResult], model: str) -> str:
     criteria = count(checks.total(), "criterion", "criteria")
     text += f". {checks['pass'] + checks['fail']} of {criteria} scored."
     return text + (f" {quoted} quoted, not counted." if quoted else "")
+
+
+def score_gain(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> int:
+    """Points gained, on the cases that both runs count."""
+    pairs = [(a, b) for a, b in zip(before, after, strict=True) if a.checks and b.checks]
+    old, new = (quality(check for pair in pairs for check in pair[side].checks) for side in (0, 1))
+    return 0 if old is None or new is None else new - old

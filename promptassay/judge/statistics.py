@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from fractions import Fraction
 from math import sqrt
 
-from promptassay.protocol.evaluation import CaseResult, Verdict
+from promptassay.protocol.evaluation import CaseResult, Outcome, Verdict
 
 _Z = 1.959964
 
@@ -32,16 +32,12 @@ def compare(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> Verdic
         for a, b in zip(before, after, strict=True)
         if not (a.quoted or b.quoted)
     ]
-    tried = [(a == "fail", b == "fail") for a, b in pairs if "error" not in (a, b)]
-    wins, losses = tried.count((True, False)), tried.count((False, True))
-    errors, ties = len(pairs) - len(tried), len(tried) - wins - losses
-    if errors:
-        return Verdict(outcome="incomplete", wins=wins, losses=losses, ties=ties, errors=errors)
-    better, worse = is_significant(wins, losses), is_significant(losses, wins)
-    return Verdict(
-        outcome="better" if better else "worse" if worse else "inconclusive",
-        wins=wins,
-        losses=losses,
-        ties=ties,
-        errors=0,
-    )
+    wins, losses = pairs.count(("fail", "pass")), pairs.count(("pass", "fail"))
+    errors = sum("error" in pair for pair in pairs)
+    outcome: Outcome = "inconclusive"
+    if errors or any(a != b and "unscored" in (a, b) for a, b in pairs):
+        outcome = "incomplete"
+    elif is_significant(wins, losses) or is_significant(losses, wins):
+        outcome = "better" if wins > losses else "worse"
+    ties = len(pairs) - wins - losses - errors
+    return Verdict(outcome=outcome, wins=wins, losses=losses, ties=ties, errors=errors)

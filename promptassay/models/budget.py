@@ -25,10 +25,13 @@ class Estimate:
     local_calls: int = 0
     cost: float = 0.0
     priced: bool = True
+    headroom: float = 0.0
+    """How much more than its estimate the last call must be able to reserve."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
         calls, local_calls = self.calls + other.calls, self.local_calls + other.local_calls
-        return Estimate(calls, local_calls, self.cost + other.cost, self.priced and other.priced)
+        priced, headroom = self.priced and other.priced, max(self.headroom, other.headroom)
+        return Estimate(calls, local_calls, self.cost + other.cost, priced, headroom)
 
     def __str__(self) -> str:
         calls = count(self.calls + self.local_calls, "call")
@@ -56,8 +59,9 @@ class Budget:
     """The account of one save or one command."""
 
     def __init__(self, config: Config, scope: Literal["save", "command"], history: History) -> None:
-        self._config, self._scope, self._history = config, scope, history
-        self._cap = config.cap(scope)
+        self._scope, self._history = scope, history
+        self.config = config
+        """Whose caps hold. A command over several workspaces moves on from one to the next."""
         self._calls, self._spent, self._reserved, self._in_flight = 0, 0.0, 0.0, 0
         self._settled = asyncio.Event()
         self._unpriced = False
@@ -85,11 +89,13 @@ class Budget:
             "day": self._history.spent(date.today().isoformat()),
         }
         for scope, (calls, cost) in used.items():
-            cap = self._config.cap(scope)
+            cap = self.config.cap(scope)
             over_calls = calls + estimate.calls > cap.calls
-            if over_calls or (estimate.cost and cost + estimate.cost > cap.cost):
+            if over_calls or (
+                estimate.cost and cost + estimate.cost + estimate.headroom > cap.cost
+            ):
                 message = (
-                    f"This would take {estimate}, which passes {self._limit(scope, over_calls)}"
+                    f"This would take {estimate}, which could pass {self._limit(scope, over_calls)}"
                 )
                 raise OverBudget(message, estimate)
 
@@ -116,13 +122,14 @@ class Budget:
 
     def _try_to_reserve(self, cost: float, day: str) -> str | None:
         """The cap that stands in the way, if one does."""
-        if self._calls >= self._cap.calls:
+        own = self.config.cap(self._scope)
+        if self._calls >= own.calls:
             return self._limit(self._scope, calls=True)
-        if cost and self._spent + self._reserved + cost > self._cap.cost:
+        if cost and self._spent + self._reserved + cost > own.cost:
             return (
                 f"{self._limit(self._scope, calls=False)} The next call could cost {dollars(cost)}."
             )
-        if not self._history.reserve(day, cost, cap := self._config.cap("day")):
+        if not self._history.reserve(day, cost, cap := self.config.cap("day")):
             return self._limit("day", calls=self._history.spent(day)[0] >= cap.calls)
         self._calls += 1
         self._in_flight += 1
@@ -130,7 +137,7 @@ class Budget:
         return None
 
     def _limit(self, scope: Scope, calls: bool) -> str:
-        cap, kind = self._config.cap(scope), "Calls" if calls else "Cost"
+        cap, kind = self.config.cap(scope), "Calls" if calls else "Cost"
         amount = count(cap.calls, "call") if calls else dollars(cap.cost)
         flag = f" or pass --max-{kind.lower()}" if scope == "command" else ""
         setting = f"max{kind}Per{scope.title()}"

@@ -1,11 +1,17 @@
 """Spells a request for one server, and learns from what that server refuses."""
 
 import json
+import re
 from typing import Any
 
 from promptassay.models.calls import Refused, Request
 
 _DISPENSABLE = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty")
+# A complaint about a value, or about one schema, must not change what other prompts send.
+_UNSUPPORTED = re.compile(
+    r"support|unavailable|unknown|unrecognized|not (?:allowed|permitted|accepted)|deprecated"
+    r"|only the default|cannot both|type' must be|max_completion_tokens"
+)
 _STRUCTURE_WORDS = ("response_format", "json_schema", "json_object", "structured output")
 
 
@@ -19,7 +25,9 @@ class Dialect:
         body |= request.parameters
         if "max_tokens" in self._refused:
             body["max_completion_tokens"] = body["max_tokens"]
-        if request.schema is not None and "response_format" in self._refused:
+        # OpenAI's JSON mode is refused unless the messages mention JSON.
+        unmentioned = request.schema == {} and "json" not in str(messages).lower()
+        if request.schema is not None and (unmentioned or "response_format" in self._refused):
             fitting = (
                 f" that fits this schema: {json.dumps(request.schema)}" if request.schema else "."
             )
@@ -34,7 +42,7 @@ class Dialect:
     def learn(self, body: dict[str, Any], refusal: Refused) -> str | None:
         """If the refusal names something in `body` that can be done without, say what changes."""
         said = str(refusal).lower()
-        if refusal.status not in (400, 422):
+        if refusal.status not in (400, 422) or not _UNSUPPORTED.search(said):
             return None
         if "max_tokens" in body and "max_completion_tokens" in said and "too large" not in said:
             self._refused.add("max_tokens")

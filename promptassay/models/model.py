@@ -26,7 +26,7 @@ from promptassay.models.openai_compatible import origin
 from promptassay.models.secrets import find_secret
 from promptassay.prompt.model import Message
 from promptassay.protocol.assessment import digest
-from promptassay.text.prose import excerpt
+from promptassay.text.prose import excerpt, words
 
 T = TypeVar("T")
 
@@ -106,12 +106,22 @@ class Model:
 
     async def estimate(self, requests: Iterable[Request]) -> Estimate:
         """What these calls would take, whether or not their replies are stored."""
-        sizes = [(r.tokens, min(self._limit(r), _TYPICAL_REPLY + r.room // 2)) for r in requests]
-        if self.endpoint.weights or not sizes:
-            return Estimate(local_calls=len(sizes))
-        price = await self.context.pool.price(self.endpoint)
-        cost = sum(_cost(price, *size) for size in sizes) if price else 0.0
-        return Estimate(len(sizes), cost=cost, priced=price is not None)
+        calls = list(requests)
+        if self.endpoint.weights or not calls:
+            return Estimate(local_calls=len(calls))
+        if not (price := await self.context.pool.price(self.endpoint)):
+            return Estimate(len(calls), priced=False)
+        usual = [
+            _cost(price, r.tokens, min(self._limit(r), _TYPICAL_REPLY + r.room // 2)) for r in calls
+        ]
+        headroom = max(self._worst(price, r) - cost for r, cost in zip(calls, usual, strict=True))
+        return Estimate(len(calls), cost=sum(usual), headroom=headroom)
+
+    def _worst(self, price: Price, request: Request) -> float:
+        """A token is at least a byte, so the request's size bounds the input."""
+        return _cost(
+            price, 4 * request.tokens + len(str(request.schema or "")), self._limit(request)
+        )
 
     def _key(self, request: Request) -> str:
         """Our own token limit is no part of it: a reply that reaches that limit is never stored."""
@@ -142,10 +152,13 @@ class Model:
             except Halted as error:
                 self._halted = self._halted or error
                 raise self._halted from None
-        words = len(text.split())
-        if words > 1500 and 0 < reply.input_tokens < words / 2:
+        # No tokenizer makes fewer tokens than there are words, or than a third of Chinese text.
+        said = (
+            len(text.split()) if text.isascii() else max(len(text.split()), len(words(text)) // 3)
+        )
+        if said > 1500 and 0 < reply.input_tokens < 0.75 * said:
             raise CallFailed(
-                f"{self.name} seems to have cut its input: it was sent {words:,} words and read "
+                f"{self.name} seems to have cut its input: it was sent {said:,} words and read "
                 f"{reply.input_tokens:,} tokens. Raise the server's context length."
             )
         return reply
@@ -217,10 +230,7 @@ class Model:
             reply = await backend.send(body, enough)
         else:
             price = await context.pool.price(self.endpoint)
-            # A token is at least a byte, so the size of the body bounds the input.
-            size = len(json.dumps(body, ensure_ascii=False).encode(errors="replace"))
-            worst = _cost(price, size, self._limit(request)) if price else None
-            async with budget.charge(worst) as charge:
+            async with budget.charge(self._worst(price, request) if price else None) as charge:
                 try:
                     reply = await backend.send(body, enough)
                 except (Refused, Halted) as error:

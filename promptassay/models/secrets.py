@@ -3,14 +3,15 @@
 import re
 
 _SECRET = re.compile(
-    r"""(?P<a_private_key>-----BEGIN\ [A-Z\ ]*PRIVATE\ KEY-----\s+[A-Za-z0-9+/]{20})
-      | \b(?: (?P<an_API_key>sk-(?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{32,}
+    r"""(?P<a_private_key>-----BEGIN\ [A-Z\ ]*PRIVATE\ KEY-----(?:\s|\\[rn])+[A-Za-z0-9+/]{20})
+      | (?:(?<![A-Za-z0-9])|(?<=\\[nrt]))
+        (?: (?P<an_API_key>sk-(?=[\w-]*\d)(?=[\w-]*[A-Z])[\w-]{32,}
                 |AIza[\w-]{35}|gsk_\w{48,}|hf_[A-Za-z]{34})
             | (?P<an_AWS_key>(?:AKIA|ASIA)[A-Z0-9]{16}\b)
             | (?P<a_GitHub_token>gh[pousr]_[A-Za-z0-9]{36,}|github_pat_\w{60,})
             | (?P<a_Slack_token>xox[baprs]-\d[A-Za-z0-9-]{20,})
             | (?P<a_Stripe_key>[sr]k_live_[A-Za-z0-9]{24,}) )""",
-    re.X,
+    re.X | re.ASCII,
 )
 _PLACEHOLDER = re.compile(r"example|x{6}|your", re.I)
 

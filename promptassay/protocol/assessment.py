@@ -58,6 +58,7 @@ class Patch(Payload):
     finding_id: str
     copies_tests: bool = False
     trial: wire.Trial | None = None
+    score_gain: int = 0
 
     @property
     def edit(self) -> Edit:
@@ -66,26 +67,26 @@ class Patch(Payload):
         return Edit(self.anchor, self.new_text)
 
     @property
+    def helps(self) -> bool:
+        """Whether it passed its trial."""
+        return self.trial is not None and (
+            self.trial.fixes - self.trial.breaks,
+            self.score_gain,
+        ) > (0, 0)
+
+    @property
     def title(self) -> str:
-        result = (
-            f"fixes {self.trial.fixes}, breaks {self.trial.breaks}" if self.trial else "untested"
+        if not (trial := self.trial):
+            return f"{self.instruction} (untested)"
+        score = f", score {self.score_gain:+}" if trial.fixes == trial.breaks else ""
+        return f"{self.instruction} (fixes {trial.fixes}, breaks {trial.breaks}{score})"
+
+    def clashes_with(self, other: "Patch") -> bool:
+        """They change the same text, or one already says what the other adds."""
+        shorter, longer = sorted([self.new_text.strip(), other.new_text.strip()], key=len)
+        return (len(shorter) >= 20 and shorter in longer) or self.edit.span.overlaps(
+            other.edit.span
         )
-        return f"{self.instruction} ({result})"
-
-
-def compatible(patches: list[Patch]) -> list[Patch]:
-    """Those that can be applied together. Of two that clash, the earlier one stays."""
-
-    def clash(a: Patch, b: Patch) -> bool:
-        shorter, longer = sorted([a.new_text.strip(), b.new_text.strip()], key=len)
-        repeats = len(shorter) >= 20 and shorter in longer
-        return repeats or a.edit.span.overlaps(b.edit.span)
-
-    kept: list[Patch] = []
-    for patch in patches:
-        if not any(clash(patch, other) for other in kept):
-            kept.append(patch)
-    return kept
 
 
 class Source(Payload):
@@ -107,6 +108,9 @@ class Assessment(Payload):
     passed: bool
     findings: list[Finding] = []
     patches: list[Patch] = []
+    """The best first."""
+    together: list[Patch] = []
+    """Those of them that may be applied at once."""
     cases: list[wire.CaseResult] = []
     case_spans: list[Span] = []
     errors: list[str] = []

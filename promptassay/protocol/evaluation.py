@@ -9,6 +9,7 @@ from promptassay.protocol.base import Payload, Range
 EvaluationType = Literal["prompt-only", "result"]
 Status = Literal["pass", "fail", "error", "unscored"]
 Severity = Literal["error", "warning", "info", "hint"]
+Outcome = Literal["better", "worse", "inconclusive", "incomplete"]
 Op = Literal["insert", "replace", "delete"]
 
 
@@ -47,10 +48,6 @@ class Improvement(Payload):
 class Trial(Payload):
     fixes: int
     breaks: int
-
-    @property
-    def gain(self) -> int:
-        return self.fixes - self.breaks
 
 
 class PlannedPatch(Payload):
@@ -130,7 +127,7 @@ class CaseResult(Payload):
 
 
 class Verdict(Payload):
-    outcome: Literal["better", "worse", "inconclusive", "incomplete"]
+    outcome: Outcome
     wins: int
     losses: int
     ties: int

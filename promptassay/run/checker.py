@@ -1,5 +1,6 @@
 """Applies code checks to replies, in the sandbox where a check could hang."""
 
+import asyncio
 from collections.abc import Sequence
 
 from promptassay.checks.assertions import describe, failure, is_lost, is_runnable, needs_sandbox
@@ -22,7 +23,7 @@ def enough_for(assertions: Sequence[Assertion]) -> Enough:
 
 class Checker:
     def __init__(self, sandbox: Sandbox) -> None:
-        self._sandbox = sandbox
+        self._sandbox, self._turn = sandbox, asyncio.Lock()
         self._broken: dict[str, str] = {}  # so that a runaway pattern is waited for once
 
     async def check(self, assertion: Assertion, reply: Reply) -> tuple[Status, str | None]:
@@ -32,12 +33,15 @@ class Checker:
             return "unscored", None
         if not needs_sandbox(assertion):
             reason = failure(assertion, reply.text)
-        elif (key := repr(assertion.value)) in self._broken:
-            return "error", self._broken[key]
         else:
-            what = f"The check that a reply {describe(assertion)}"
-            try:
-                reason = await self._sandbox.call(what, _SECONDS, failure, assertion, reply.text)
-            except AssayError as error:
-                return "error", self._broken.setdefault(key, str(error))
+            key, what = repr(assertion.value), f"The check that a reply {describe(assertion)}"
+            async with self._turn:
+                if key in self._broken:
+                    return "error", self._broken[key]
+                try:
+                    reason = await self._sandbox.call(
+                        what, _SECONDS, failure, assertion, reply.text
+                    )
+                except AssayError as error:
+                    return "error", self._broken.setdefault(key, str(error))
         return "fail" if reason else "pass", reason

@@ -1,5 +1,6 @@
 """The open documents. pygls' own split lines where LSP does not, and then misplace edits."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,6 +12,8 @@ from pygls.uris import to_fs_path
 from promptassay.text.files import canonical
 from promptassay.text.lines import Encoding, LineIndex
 from promptassay.text.spans import Edit, Span, apply
+
+_HALF_A_PAIR = re.compile(r"[\ud800-\udfff]")
 
 
 def path_of(uri: str) -> Path | None:
@@ -30,6 +33,10 @@ class Document:
     version: int | None
     """None for a file that is not open."""
     encoding: Encoding
+
+    def __post_init__(self) -> None:
+        # An editor can hold half of a surrogate pair. Its replacement is as wide in each encoding.
+        object.__setattr__(self, "text", _HALF_A_PAIR.sub("\ufffd", self.text))
 
     @cached_property
     def lines(self) -> LineIndex:

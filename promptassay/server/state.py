@@ -1,11 +1,15 @@
 """What is known about each prompt, and where that stands in the text on screen."""
 
+import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 
 from promptassay.protocol.assessment import Assessment, Finding, Patch, Problem, Source
 from promptassay.text.diff import Drift
+from promptassay.text.lines import line_start
 from promptassay.text.spans import Span
+
+_TAG = re.compile(r"\{\{.*?\}\}")
 
 drift = lru_cache(maxsize=16)(Drift)
 
@@ -24,7 +28,10 @@ class PromptState:
     estimate: str | None = None
     """What it would have taken, where a cap was the obstacle."""
     newest_run: int = 0
+    """The last one that has shown a result."""
     running: int = 0
+    closed: bool = False
+    """Its files were closed while a run was under way."""
     offered: dict[str, tuple[str, str]] = field(default_factory=dict)
     """The fixes last listed: from the text after one to the text before it, and its title."""
 
@@ -62,7 +69,10 @@ class PromptState:
         ]
 
     def _still_fits(self, patch: Patch, anchor: Span, text: str) -> bool:
-        """Typing on at either end of the passage makes it another one."""
+        """Typing on at either end of the passage makes it another one.
+
+        The guard has seen only the old text, so what could lose a variable is withdrawn too.
+        """
         assert self.shown
         old, was = self.shown.prompt.text, patch.anchor
 
@@ -71,12 +81,15 @@ class PromptState:
                 span.end : span.end + 2
             ].partition("\n")[0].strip()
 
-        return edges(old, was) == edges(text, anchor)
+        lost = set(_TAG.findall(patch.edit.span.of(old))) - set(_TAG.findall(patch.new_text))
+        return edges(old, was) == edges(text, anchor) and not lost
 
     def _is_taken(self, patch: Patch, text: str) -> bool:
+        """Its new text stands where it would have put it."""
         assert self.shown
-        added = patch.new_text.strip()
-        return bool(added) and text.count(added) > self.shown.prompt.text.count(added)
+        old, edit = self.shown.prompt.text, patch.edit
+        lead = old[max(line_start(old, edit.span.start), edit.span.start - 40) : edit.span.start]
+        return bool(edit.text) and text.count(lead + edit.text) > old.count(lead + edit.text)
 
     def _drift(self, text: str) -> Drift:
         assert self.shown

@@ -13,7 +13,12 @@ _INLINE_CODE = re.compile(r"`[^`\r\n]+`")
 # A line, with the following ones that begin in lower case: a sentence wrapped by hand.
 _WRAPPED = re.compile(r"\S[^\r\n]*(?:(?<![.:!?>}])(?:\r\n|\r|\n)[ \t]*[a-z0-9(](?![.)] )[^\r\n]*)*")
 _MARKER = re.compile(r"(?:[-*+•>]|#+|\d+[.)])\s+")
-_STOP = re.compile(r"(?<!e\.g)(?<!i\.e)(?<!\bvs)(?<!\bmax)(?<!\bmin)[.!?][\"'”)*]*(?=\s)|[。！？]")
+_ABBREVIATIONS = r"e\.g i\.e vs max min Mr Mrs Ms Dr Prof St [A-Z]\.[A-Z] [ap]\.m".split()
+_STOP = re.compile(
+    r"(?:[!?]|\."
+    + "".join(rf"(?<!\b{short}\.)" for short in _ABBREVIATIONS)
+    + r")[\"'”)*]*(?=\s)(?!\s+[a-z])|[。！？]"
+)
 
 FUNCTION_WORDS = frozenset(
     "a an the and or but of to in on at for with from by as is are was be been it its this that "

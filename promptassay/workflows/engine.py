@@ -3,13 +3,14 @@
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
-from promptassay.config import Choice, Role, store_folder
+from promptassay.config import DEFAULT, Choice, Role, store_folder
 from promptassay.models.budget import Budget
 from promptassay.models.context import Context
 from promptassay.models.endpoints import Endpoint, Unavailable, alternatives, resolve
 from promptassay.models.host import Host
 from promptassay.models.model import Model
 from promptassay.models.pool import Pool
+from promptassay.prompt.formats import stem
 from promptassay.prompt.model import Prompt
 from promptassay.store.cache import Cache
 from promptassay.store.history import History
@@ -62,33 +63,40 @@ class Job:
         """Roles that name one model share it, and so share its first fatal error."""
         choice = self.choice(role, prompt)
         if choice.name not in self._models:
-            endpoint = await self._endpoint(role, choice, local_will_do)
+            try:
+                endpoint = resolve(choice, self.context.config)
+            except Unavailable as missing:
+                endpoint = await self._stand_in(role, choice, str(missing), local_will_do)
             self._models[choice.name] = Model(endpoint, self.context)
         return self._models[choice.name]
 
-    async def _endpoint(self, role: Role, choice: Choice, local_will_do: bool) -> Endpoint:
+    async def reviewer(self, prompt: Prompt) -> Model:
+        """The judge, for a review. Nobody should wait for a download only to see `local` fail."""
+        judge = await self.model("judge", prompt, local_will_do=False)
+        choice = self.choice("judge", prompt)
+        if choice == DEFAULT and judge.is_small and not self.context.config.flags.trust_judge:
+            why = (
+                f"{prompt.path.name} has no test cases, and `local` is too small to review it. "
+                f"Add cases in {stem(prompt.path)}.tests.csv, or choose a stronger `judge`."
+            )
+            endpoint = await self._stand_in("judge", choice, why, local_will_do=False)
+            judge = self._models[choice.name] = Model(endpoint, self.context)
+        return judge
+
+    async def _stand_in(
+        self, role: Role, choice: Choice, why: str, local_will_do: bool
+    ) -> Endpoint:
+        """Another model, but only one that the user picks. The choice is remembered."""
         context, config = self.context, self.context.config
-        try:
-            return resolve(choice, config)
-        except Unavailable as missing:
-            question = f"instead of {choice.name}"
-            options = [
-                o
-                for o in alternatives(config)
-                if o != choice.name and (o != "local" or local_will_do)
-            ]
-            other = context.history.answer(config.root, question)
-            if other not in options:
-                other = (
-                    await context.host.choose(f"{missing} Or use another model here:", options)
-                    if options
-                    else None
-                )
-            if other is None:
-                offer = (
-                    f" Or set `{role}` to what works here: {', '.join(options)}." if options else ""
-                )
-                raise Unavailable(f"{missing}{offer}") from None
-            context.history.remember(config.root, question, other)
-            context.notice(f"{other} stands in for {choice.name}, as you chose.")
-            return resolve(Choice(other, "your choice", trusted=True), config)
+        unfit = {choice.name} if local_will_do else {choice.name, "local"}
+        options = [name for name in alternatives(config) if name not in unfit]
+        if not options:
+            raise Unavailable(why)
+        other = context.history.answer(config.root, question := f"instead of {choice.name}")
+        if other not in options:
+            other = await context.host.choose(f"{why} These work here:", options)
+        if other is None:
+            raise Unavailable(f"{why} These work here as `{role}`: {', '.join(options)}.")
+        context.history.remember(config.root, question, other)
+        context.notice(f"{other} stands in for {choice.name}, as you chose.")
+        return resolve(Choice(other, "your choice", trusted=True), config)

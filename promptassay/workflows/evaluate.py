@@ -54,7 +54,7 @@ async def evaluate(
     if not fixes:
         return assessment
     bench = measurement.bench if isinstance(measurement, OnCases) else None
-    fixing = Fixing(job, Guard(prompt, subject.suite.cases, job.workspace.read), bench, assessment)
+    fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.read), bench, assessment)
     assessment = await fixing.run() if assessment.findings else assessment
     return publish(
         "finished", assessment, "" if assessment.errors or fixing.worth_repeating else fingerprint

@@ -1,8 +1,10 @@
 """Has the writer propose patches, and tries each on the cases."""
 
+import asyncio
 from dataclasses import dataclass
 
 from promptassay.errors import AssayError
+from promptassay.judge.scoring import score_gain
 from promptassay.judge.statistics import compare
 from promptassay.models.budget import OverBudget
 from promptassay.models.calls import NoUsableReply
@@ -28,20 +30,26 @@ class Fixing:
 
     async def run(self) -> Assessment:
         """The assessment with its patch plan, the best patch first."""
-        patches = spelled_out(self.guard, self.assessment, self.bench.schema) if self.bench else []
+        patches: list[Patch] = []
+        if self.bench:
+            patches = await asyncio.to_thread(
+                spelled_out, self.guard, self.assessment, self.bench.schema
+            )
         self._update(patches=patches)  # the model is told of these, and need not repeat them
         try:
-            patches += await self._from_model()
+            patches = patches + await self._from_model()
         except AssayError as error:
             self._note("No fixes came from the writer.", error)
         patches = list({patch.edit: patch for patch in patches}.values())
         if self.bench and patches:
             try:
                 tried = await try_patches(self.bench, self.guard.prompt, patches)
-                patches = [p.model_copy(update={"trial": self._trial(tried[p])}) for p in tried]
+                patches = [self._with_trial(patch, results) for patch, results in tried.items()]
             except AssayError as error:
                 self._note("The fixes were not tried.", error)
-        self._update(patches=[p for p in patches if not p.trial or p.trial.gain > 0])
+        patches = [patch for patch in patches if patch.helps or not patch.trial]
+        together = await asyncio.to_thread(self.guard.combine, patches, self.assessment.findings)
+        self._update(patches=patches, together=together)
         return self.assessment
 
     async def _from_model(self) -> list[Patch]:
@@ -58,11 +66,17 @@ class Fixing:
         self.job.context.host.progress("Writing fixes")
         return await write_patches(writer, request, self.guard, findings)
 
-    def _trial(self, results: list[CaseResult]) -> Trial | None:
+    def _with_trial(self, patch: Patch, results: list[CaseResult]) -> Patch:
         verdict = compare(self.assessment.cases, results)
         if failed := next((case.error for case in results if case.error), None):
             self._note("A fix could not be tried on every case.", AssayError(failed))
-        return None if verdict.errors else Trial(fixes=verdict.wins, breaks=verdict.losses)
+        if failed or verdict.errors:
+            return patch
+        trial, gain = (
+            Trial(fixes=verdict.wins, breaks=verdict.losses),
+            score_gain(self.assessment.cases, results),
+        )
+        return patch.model_copy(update={"trial": trial, "score_gain": gain})
 
     def _note(self, what: str, error: AssayError) -> None:
         self.worth_repeating |= not isinstance(error, NoUsableReply)

@@ -30,9 +30,7 @@ async def prepare(job: Job, subject: Subject, focus: str | None) -> "OnCases | O
     if not subject.suite.cases:
         if subject.suite.source and not subject.suite.criteria:
             job.context.notice(f"{subject.suite.source.path.name} holds no cases.")
-        return OfText(
-            job, subject, focus, await job.model("judge", subject.prompt, local_will_do=False)
-        )
+        return OfText(job, subject, focus, await job.reviewer(subject.prompt))
     bench = await Bench.set_up(job, subject, focus)
     return OnCases(bench, subject, focus, await bench.plan(subject.prompt.text))
 
@@ -135,32 +133,23 @@ class OfText:
         except AssayError as failure:
             error = str(failure)
         score = scoring.score("prompt-only", [mark.result for mark in marks])
+        met, name = sum(mark.status == "pass" for mark in marks), self._judge.name
+        unquoted = len(marks) - met - len(findings)
         findings = _shown(self._job, findings[: review.MAX_FINDINGS])
-        scored, met = (
-            sum(m.status in kinds for m in marks) for kinds in (("pass", "fail"), ("pass",))
-        )
-        unscored = f", with {len(marks) - scored} more unscored" if scored < len(marks) else ""
-        name = self._judge.name
-        summary = (
-            f"In the opinion of {name}, the prompt meets {met} of {scored} points{unscored}. "
-            "It was not run, as it has no test cases."
-        )
+        summary = f"In the opinion of {name}, the prompt meets {met} of {len(marks)} points. "
+        if unquoted:
+            summary += f"Not shown, for want of a quote: {count(unquoted, 'fault')}. "
+        headline = f"review {score.overall}/100 · {count(len(findings), 'finding')}"
         return Assessment(
             type="prompt-only",
             prompt=self._subject.source,
             tests=self._subject.suite.source,
-            judge=self._judge.name,
+            judge=name,
             focus=self._focus,
-            summary=summary if scored else "The prompt has no test cases, and was not reviewed.",
-            headline=f"review {score.overall}/100 · {count(len(findings), 'finding')}"
-            if scored
-            else "not scored",
+            summary=f"{'Not reviewed. ' if error else summary}It has no test cases to run.",
+            headline="not scored" if error else headline,
             score=score,
-            passed=bool(scored) and review.passes(marks),
+            passed=not error and review.passes(marks),
             findings=findings,
-            errors=[]
-            if scored
-            else [
-                error or f"{name} quoted nothing that is in the prompt. Choose a stronger `judge`."
-            ],
+            errors=[error] if error else [],
         )

@@ -7,7 +7,7 @@ from promptassay.errors import AssayError
 from promptassay.judge import scoring
 from promptassay.judge.statistics import compare
 from promptassay.prompt.formats import parse
-from promptassay.protocol.assessment import Assessment, Finding, Patch, compatible
+from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.evaluation import CaseResult, Verdict
 from promptassay.text.prose import count
 from promptassay.text.spans import apply
@@ -19,7 +19,7 @@ from promptassay.writer.brief import fixable
 from promptassay.writer.by_model import draft_request, write_draft
 from promptassay.writer.guard import Guard
 
-_REVIEW_MARGIN = 5  # points; two reviews closer than this are a tie
+_TIE = 5  # points; two scores this close are equal
 
 
 @dataclass(frozen=True)
@@ -72,6 +72,12 @@ async def rewrite(
     return Rewrite(f"v{version}: {draft.result} {origin}{kept}", draft, version)
 
 
+def _margin(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> tuple[int, int]:
+    """Cases gained, and then points gained, which decide where the cases do not."""
+    verdict = compare(before, after)
+    return verdict.wins - verdict.losses, scoring.score_gain(before, after)
+
+
 @dataclass(frozen=True)
 class _Rewriter:
     job: Job
@@ -81,7 +87,7 @@ class _Rewriter:
 
     @property
     def _guard(self) -> Guard:
-        return Guard(self.subject.prompt, self.subject.suite.cases, self.job.workspace.read)
+        return Guard(self.subject.prompt, self.subject.suite, self.job.workspace.read)
 
     async def draft(self) -> tuple[Draft | None, str]:
         """The draft, and a sentence on where it came from."""
@@ -113,18 +119,12 @@ class _Rewriter:
 
     async def _composed(self, proven: list[Patch], why: str) -> tuple[Draft, str]:
         """All the patches that go together, unless the best one does as well alone."""
-        text, patches = self.subject.prompt.text, compatible(proven)
-        together = apply(text, [patch.edit for patch in patches])
+        text, patches = self.subject.prompt.text, self._guard.combine(proven, self.findings)
         draft, used = await self._evaluated(apply(text, [patches[0].edit])), 1
-        if len(patches) > 1 and not self._guard.refusal(
-            together, self.findings, from_failures=True
-        ):
-            combined = await self._evaluated(together)
-            if combined.cases and draft.cases:
-                margin = compare(draft.cases, combined.cases)
-                draft, used = (
-                    (combined, len(patches)) if margin.wins > margin.losses else (draft, 1)
-                )
+        if len(patches) > 1:
+            combined = await self._evaluated(apply(text, [patch.edit for patch in patches]))
+            if combined.cases and draft.cases and _margin(draft.cases, combined.cases) > (0, 0):
+                draft, used = combined, len(patches)
         return draft, f"Composed from {count(used, 'tested fix', 'tested fixes')}, because {why}"
 
     async def _evaluated(self, text: str) -> Draft:
@@ -143,8 +143,11 @@ class _Rewriter:
             if new.status == "error" != old.status:
                 raise AssayError(new.error)
         verdict, headline = compare(self.before.cases, results), scoring.headline(results)
-        result = f"{verdict.wins} fixed, {verdict.losses} broke ({verdict.outcome}); {headline}."
-        return Draft(text, result, headline, verdict, results, worse=verdict.losses > verdict.wins)
+        cases, points = margin = _margin(self.before.cases, results)
+        score = f", score {points:+}" if points and not cases else ""
+        counts = f"{verdict.wins} fixed, {verdict.losses} broke{score}"
+        result = f"{counts} ({verdict.outcome}); {headline}."
+        return Draft(text, result, headline, verdict, results, worse=margin < (0, -_TIE))
 
     async def _by_review(self, text: str) -> Draft:
         subject = replace(
@@ -159,4 +162,4 @@ class _Rewriter:
         result = (
             f"The review goes from {old} to {new}. That is the judge's opinion, as no case was run."
         )
-        return Draft(text, result, after.headline, worse=new < old - _REVIEW_MARGIN)
+        return Draft(text, result, after.headline, worse=new < old - _TIE)

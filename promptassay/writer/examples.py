@@ -25,7 +25,7 @@ def choose(
         ]
         chosen = [_most_typical(cases, group, set(failed)) for group in groups if len(group) > 1]
     else:
-        chosen = _most_varied(cases, [index for index in failed if index in set(pool)])
+        chosen = _most_varied(cases, sorted(set(failed).intersection(pool)))
     return [cases[index] for index in chosen[:room]]
 
 

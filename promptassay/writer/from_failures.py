@@ -41,7 +41,7 @@ def spelled_out(guard: Guard, assessment: Assessment, schema: dict[str, Any] | N
     prompt, findings = guard.prompt, {finding.id: finding for finding in assessment.findings}
     return [
         patch
-        for patch in _Speller(prompt, guard.cases, assessment, schema).patches()
+        for patch in _Speller(prompt, guard.suite.cases, assessment, schema).patches()
         if not guard.refusal(
             apply(prompt.text, [patch.edit]), [findings[patch.finding_id]], from_failures=True
         )

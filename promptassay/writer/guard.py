@@ -6,34 +6,22 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from promptassay.checks.answers import quoted_cases, varying_values
-from promptassay.checks.derived import derive
-from promptassay.checks.instructions import instructions
-from promptassay.prompt.cases.model import Case
+from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.formats import parse
+from promptassay.prompt.formats.markdown import as_text
 from promptassay.prompt.model import Prompt, Reader
-from promptassay.protocol.assessment import Finding
+from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.diff import diff
 from promptassay.text.language import changes_language
-from promptassay.text.lines import plain
 from promptassay.text.prose import (
-    code_blocks,
     content_words,
-    excerpt,
     is_unspaced,
-    sentences,
     without_code,
     words,
 )
-from promptassay.text.spans import Span
+from promptassay.text.spans import apply
+from promptassay.writer.requirements import lost_requirements
 
-_FORBIDS = re.compile(
-    r"\b(?:never|not|no|cannot|avoid|without|forbidden)\b|n['’]t\b|不要|不得|禁止|切勿", re.I
-)
-_BINDS = re.compile(
-    r"\b(?:never|must|always|required?|forbidden|do not|don['’]t|may not|should not|shall)\b"
-    r"|\b(?:jamais|toujours|nunca|siempre|sempre|niemals|immer|muss)\b|不要|不得|禁止|切勿|必须|务必",
-    re.I,
-)
 _OPENING_REMARK = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|absolutely)\b[!,.]"
     r"|here(?:['’]s| is) .{0,40}\b(?:prompt|version|rewrite)"
@@ -48,7 +36,6 @@ _CLOSING_REMARK = re.compile(
     r"|this (?:revised |new )?(?:version|revision|rewrite))",
     re.I | re.M,
 )
-_SCHEMA_KEY = re.compile(r'"([\w$-]+)"\s*:')
 _VARIABLE = re.compile(r"\{\{.*?\}\}")
 _LEAKED_WORDS = 6
 
@@ -56,7 +43,7 @@ _LEAKED_WORDS = 6
 @dataclass(frozen=True)
 class Guard:
     prompt: Prompt
-    cases: Sequence[Case]
+    suite: Suite
     read: Reader
 
     def refusal(
@@ -69,22 +56,43 @@ class Guard:
         """
         old, new = self.prompt, parse(self.prompt.path, text, self.read)
         named = [finding.span for finding in fixing if finding.names_passage]
-        reasons = [_template(old, new), _requirements(old, new, named)]
+        musts = [criterion for priority, criterion in self.suite.criteria if priority == "must"]
+        reasons = [_template(old, new), lost_requirements(old, new, named, musts)]
         if not from_failures:
             reasons += [_manner(old, new, len(fixing)), self._leaks(new)]
         return next((reason for group in reasons for reason in group), None)
 
+    def combine(self, patches: Sequence[Patch], findings: Sequence[Finding]) -> list[Patch]:
+        """Those that are still safe when applied together. Of two that clash, the earlier stays."""
+        kept: list[Patch] = []
+        for patch in patches:
+            if any(patch.clashes_with(other) for other in kept):
+                continue
+            text = apply(self.prompt.text, [p.edit for p in (*kept, patch)])
+            if not (kept and self.refusal(text, findings, from_failures=True)):
+                kept.append(patch)
+        return kept
+
     def _leaks(self, new: Prompt) -> Iterator[str]:
-        known, added = words(self.prompt.template), words(new.template)
+        cases, known, added = self.suite.cases, words(self.prompt.template), words(new.template)
         size = _LEAKED_WORDS * (2 if is_unspaced(new.template) else 1)
         fresh = _runs(added, size) - _runs(known, size)
         numbers = {word for word in set(added) - set(known) if sum(map(str.isdigit, word)) >= 5}
-        whole = quoted_cases(new, self.cases) - quoted_cases(self.prompt, self.cases)
-        for index, values in enumerate(varying_values(self.cases)):
-            case = self.cases[index]
-            said = words(" ".join([*values, case.answer if isinstance(case.answer, str) else ""]))
+        whole = quoted_cases(new, cases) - quoted_cases(self.prompt, cases)
+        # A reply that several cases expect is a rule of the task, and may be stated.
+        answers = [" ".join(_values(case.answer)) for case in cases]
+        uses = Counter(answers)
+        for index, values in enumerate(varying_values(cases)):
+            said = words(" ".join([*values, answers[index] * (uses[answers[index]] == 1)]))
             if index in whole or fresh & _runs(said, size) or numbers.intersection(said):
-                yield f"it copies test data from {case.name}"
+                yield f"it copies test data from {cases[index].name}"
+
+
+def _values(answer: object) -> list[str]:
+    if isinstance(answer, dict | list):
+        inner = answer.values() if isinstance(answer, dict) else answer
+        return [text for value in inner for text in _values(value)]
+    return [as_text(answer)]
 
 
 def _runs(said: list[str], size: int) -> set[tuple[str, ...]]:
@@ -117,38 +125,6 @@ def _template(old: Prompt, new: Prompt) -> Iterator[str]:
         old.tags
     ):
         yield "it adds template syntax that this format does not have"
-
-
-def _requirements(old: Prompt, new: Prompt, named: list[Span]) -> Iterator[str]:
-    def protected(span: Span) -> bool:
-        return not any(span.overlaps(passage) for passage in named)
-
-    body = new.template
-    for block in code_blocks(old.unmarked):
-        if protected(block) and plain(block.of(old.text)).strip() not in body:
-            yield "it changes a code block"
-    kept = set(words(body))
-    for key in _SCHEMA_KEY.finditer(old.text, old.body.start):
-        if protected(Span(*key.span())) and not kept.issuperset(words(key[1])):
-            yield f"it drops the field `{key[1]}`"
-
-    said = [span.of(new.text) for span in sentences(new.unmarked)]
-    checks, derived = derive(new), derive(old)
-    for check in derived:
-        sentence = check.span.of(old.text)
-        if protected(check.span) and check not in checks and plain(sentence) not in body:
-            yield f"it drops or changes the requirement “{excerpt(sentence, 80)}”"
-    for span in instructions(old):
-        rule = span.of(old.text)
-        gone = _BINDS.search(rule) and protected(span) and plain(rule) not in body
-        if gone and not any(_says_the_same(rule, sentence) for sentence in said):
-            yield f"it drops or changes the requirement “{excerpt(rule, 80)}”"
-
-
-def _says_the_same(rule: str, sentence: str) -> bool:
-    needed = content_words(_BINDS.sub(" ", _FORBIDS.sub(" ", rule))) - {"do", "don"}
-    same_sense = bool(_FORBIDS.search(rule)) == bool(_FORBIDS.search(sentence))
-    return same_sense and needed <= set(words(sentence))
 
 
 def _manner(old: Prompt, new: Prompt, findings: int) -> Iterator[str]:

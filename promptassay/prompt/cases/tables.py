@@ -78,6 +78,9 @@ def jsonl_cases(text: str) -> Iterator[Case]:
         span = trimmed(text, Span(*line.span()))
         try:
             row, exact = json.loads(line[0], parse_float=number), json.loads(line[0])
+            json.dumps(exact, ensure_ascii=False).encode()
+        except UnicodeEncodeError:
+            raise Unreadable("A `\\u` escape in this line is half of a character.", span) from None
         except (ValueError, RecursionError) as error:
             why = getattr(error, "msg", error)
             raise Unreadable(f"This line is not one whole JSON object: {why}.", span) from None

@@ -17,6 +17,7 @@ from promptassay.text.spans import Span
 _SUITE_KEYS = ("tests", "defaultTest", "criteria", "genre", "description")
 _CASE_KEYS = ("vars", "assert", "expected", "description", "metadata")
 _TEXT_TYPES = ("equals", "contains", "icontains", "regex", "llm-rubric")
+_UNSUPPORTED = ("transform", "options", "weight", "provider", "providerOutput")
 _PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
 
 
@@ -45,6 +46,16 @@ def _refuse_typos(keys: Mapping[str, Node], known: Collection[str]) -> None:
             raise Unreadable(f"`{key}` is not a key here. Is it `{close[0]}`?", keys[key].span)
 
 
+def _refuse_unsupported(keys: Mapping[str, Node], names: Collection[str]) -> None:
+    for name, node in keys.items():
+        refers_to_file = isinstance(node.value, str) and node.value.startswith("file://")
+        if name in names or refers_to_file:
+            what = "`file://`" if refers_to_file else f"`{name}`"
+            raise Unreadable(
+                f"{what} is not supported, and ignoring it would change the result.", node.span
+            )
+
+
 def _criterion(node: Node) -> tuple[Priority, str]:
     if isinstance(node.value, str) and node.value:
         return "important", node.value
@@ -62,6 +73,8 @@ def _case(number: int, node: Node, default: dict[str, Node], text: str) -> Case:
     else:  # written like a table's row
         own = {name: value for name, value in keys.items() if name not in _CASE_KEYS}
     nodes = (default["vars"].mapping("`vars`") if "vars" in default else {}) | own
+    _refuse_unsupported(nodes, ())
+    _refuse_unsupported(default | (keys if "vars" in keys else {}), (*_UNSUPPORTED, "threshold"))
     values = {name: value.data(as_written=True) for name, value in nodes.items()}
     assertions = [
         _assertion(entry, values)
@@ -89,6 +102,8 @@ def _assertion(node: Node, values: Mapping[str, Any]) -> Assertion:
         raise Unreadable("An assertion needs a `type`, such as `equals`.", node.span)
     written = keys["type"].text("`type`")
     kind = written.removeprefix("not-")
+    if kind in (*_TEXT_TYPES, "is-json"):
+        _refuse_unsupported(keys, _UNSUPPORTED)
     assertion = Assertion(kind, negated=kind != written, span=node.span)
     if "value" in keys and not keys["value"].empty:
         value = _value(keys["value"])
