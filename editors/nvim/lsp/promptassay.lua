@@ -1,0 +1,31 @@
+local lens = require('promptassay.lens')
+local server = require('promptassay.server')
+
+local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
+
+---@type vim.lsp.Config
+return {
+  cmd = { 'promptassay', 'serve', '--stdio' },
+  filetypes = { 'prompt', 'markdown', 'text', 'yaml', 'csv', 'jsonl' },
+
+  -- The server finds each file's workspace itself. With no root, one client serves every buffer,
+  -- so a prompt and its tests are never split between two.
+  root_dir = function(bufnr, start)
+    if server.wants(bufnr) then
+      start(nil)
+    end
+  end,
+
+  capabilities = { workspace = { codeLens = { refreshSupport = true } } },
+  handlers = {
+    ['workspace/codeLens/refresh'] = lens.on_refresh,
+    -- Neovim 0.11 ends each message with a line break, so that even a short one needs a keypress.
+    ['window/showMessage'] = function(_, params)
+      vim.notify(params.message, LEVELS[params.type] or vim.log.levels.INFO, { title = 'promptassay' })
+    end,
+    -- Neovim prints an edit's label. With the server's summary after it, that needs a keypress.
+    ['workspace/applyEdit'] = function(err, params, context)
+      return vim.lsp.handlers['workspace/applyEdit'](err, { edit = params.edit }, context)
+    end,
+  },
+}

@@ -1,0 +1,42 @@
+if vim.fn.has('nvim-0.11') == 0 then
+  vim.notify('promptassay needs Neovim 0.11 or newer.', vim.log.levels.WARN)
+  return
+end
+
+vim.filetype.add({ extension = { prompt = 'prompt' } })
+
+vim.api.nvim_create_user_command('Promptassay', function(call)
+  require('promptassay.commands').run(call.args)
+end, {
+  nargs = '*',
+  desc = 'Evaluate, rewrite or restore the prompt',
+  complete = function(lead, line, cursor)
+    return require('promptassay.commands').complete(lead, line:sub(1, cursor))
+  end,
+})
+
+-- These are autocommands and not `on_attach`, which a user's own config would replace.
+local group = vim.api.nvim_create_augroup('promptassay', {})
+
+vim.api.nvim_create_autocmd('FileType', {
+  group = group,
+  pattern = { 'prompt', 'markdown', 'text', 'yaml', 'csv', 'jsonl' },
+  callback = function(event)
+    require('promptassay.server').warn_if_missing(event.buf)
+  end,
+})
+
+vim.api.nvim_create_autocmd({ 'LspAttach', 'LspDetach' }, {
+  group = group,
+  callback = function(event)
+    local client = vim.lsp.get_client_by_id(event.data.client_id)
+    if client and client.name == 'promptassay' then
+      local lens = require('promptassay.lens')
+      if event.event == 'LspAttach' then
+        lens.attach(client, event.buf)
+      else
+        lens.clear(event.buf)
+      end
+    end
+  end,
+})
