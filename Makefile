@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs
+.PHONY: demo test lint docs tools vsix
 .DEFAULT_GOAL := test
 
 # Evaluate a flawed prompt on the local model, rewrite a copy, and evaluate that.
@@ -10,7 +10,8 @@ EXAMPLE ?= triage
 demo: .venv/installed
 	@$(BIN)/python scripts/demo.py $(EXAMPLE)
 
-test: lint
+# A test whose editor or browser is missing is skipped, or fails where CI=true.
+test: lint tools
 	$(BIN)/pytest $(ARGS)
 
 lint: .venv/installed
@@ -22,6 +23,15 @@ lint: .venv/installed
 # Rewrite the generated reference pages.
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
+
+# Fetch Neovim, code-server and Node into .tools/.
+tools: .venv/installed
+	$(BIN)/python scripts/tools.py
+
+# Build the VS Code extension: editors/vscode/promptassay.vsix.
+vsix: .venv/installed
+	$(BIN)/python scripts/tools.py node
+	export PATH="$(CURDIR)/.tools/node/bin:$$PATH" && cd editors/vscode && npm ci && npm run package
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Set PYTHON to one.")'

@@ -1,0 +1,116 @@
+"""A real headless Neovim with the plugin, driven by keys over its RPC channel."""
+
+import socket
+import subprocess
+from contextlib import contextmanager
+
+import msgpack
+
+from tests.editors.tools import PATIENCE, ROOT
+
+_CONFIG = """
+vim.opt.runtimepath:append(%r)
+vim.lsp.enable('promptassay')
+
+-- In place of a picker and a notifier, which users bring themselves.
+_G.messages = {}
+vim.notify = function(message) table.insert(_G.messages, message) end
+vim.ui.select = function(items, options, choose)
+  _G.menu = { items = items, labels = vim.tbl_map(options.format_item, items), choose = choose }
+end
+
+function _G.screen()
+  vim.cmd.redraw()
+  local rows = {}
+  for row = 1, vim.o.lines do
+    local cells = {}
+    for column = 1, vim.o.columns do cells[column] = vim.fn.screenstring(row, column) end
+    rows[row] = vim.trim(table.concat(cells))
+  end
+  return table.concat(rows, '\\n')
+end
+
+function _G.text()
+  local line_end = vim.bo.fileformat == 'dos' and '\\r\\n' or '\\n'
+  return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), line_end) .. line_end
+end
+"""
+
+
+class Neovim:
+    def __init__(self, channel):
+        self._channel, self._replies = channel, msgpack.Unpacker()
+
+    def _call(self, method, *arguments):
+        self._channel.sendall(msgpack.packb([0, 0, method, arguments]))
+        while not (reply := next((m for m in self._replies if m[0] == 1), None)):
+            data = self._channel.recv(65536)
+            assert data, "Neovim has exited"
+            self._replies.feed(data)
+        assert reply[2] is None, reply[2]
+        return reply[3]
+
+    def get(self, expression, *arguments):
+        """The value of a Lua expression, in which the arguments are `a`."""
+        return self._call("nvim_exec_lua", f"local a = {{...}} return {expression}", arguments)
+
+    def wait(self, condition, *arguments):
+        met = self.get(
+            f"(vim.wait({PATIENCE * 1000}, function() return {condition} end, 20))", *arguments
+        )
+        assert met, f"{condition} {arguments}\n{self.get('screen()')}\n{self.messages}"
+
+    def keys(self, keys):
+        self._call("nvim_input", keys)
+
+    def open(self, path):
+        self.keys(f":edit {path}<CR>")
+        self.wait("#vim.lsp.get_clients({ bufnr = 0 }) == 1")
+
+    def sees(self, text):
+        self.wait("screen():find(a[1], 1, true) ~= nil", text)
+
+    def sees_lens(self, title):
+        """Alone on the window's top row."""
+        self.wait("vim.startswith(screen(), a[1] .. '\\n')", title)
+
+    def has_text(self, text):
+        self.wait("text() == a[1]", text)
+
+    def is_told(self, text):
+        self.wait("table.concat(messages):find(a[1], 1, true) ~= nil", text)
+
+    def choose(self, start):
+        """Picks from the menu that opens, and returns all of its entries."""
+        self.wait("menu ~= nil")
+        labels = self.get("menu.labels")
+        matching = [n for n, label in enumerate(labels, 1) if label.startswith(start)]
+        assert matching, labels
+        self.get(
+            "(function(m) menu = nil m.choose(m.items[a[1]], a[1]) end)(menu)",
+            matching[0],
+        )
+        return labels
+
+    @property
+    def messages(self):
+        return self.get("messages")
+
+
+@contextmanager
+def start(program, folder, env):
+    """`folder` takes Neovim's config and state."""
+    folder.mkdir()
+    (config := folder / "init.lua").write_text(_CONFIG % str(ROOT / "editors" / "nvim"))
+    own = {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
+    ours, theirs = socket.socketpair()
+    ours.settimeout(PATIENCE + 10)
+    command = [program, "--embed", "--headless", "-n", "-u", config, "--cmd", "set columns=140"]
+    with theirs:
+        process = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=env | own)
+    try:
+        yield (editor := Neovim(ours))
+        assert editor.get("vim.v.errmsg") == ""
+    finally:
+        ours.close()  # an embedded Neovim leaves with its channel
+        process.wait(PATIENCE)

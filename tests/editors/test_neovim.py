@@ -1,0 +1,168 @@
+"""The plugin in real Neovim, with the real server."""
+
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.conftest import COMMAND
+from tests.editors import neovim, samples, tools
+from tests.support import triage
+
+pytestmark = pytest.mark.editor
+
+FAILING = f"{samples.LENS} | Rewrite from evaluation"
+
+
+@pytest.fixture(params=["nvim-0.11", "nvim-0.12"])
+def program(request):
+    return tools.fetched(request.param) / "bin" / "nvim"
+
+
+@pytest.fixture
+def nvim(program, tmp_path, work, endpoint):
+    path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
+    with neovim.start(program, tmp_path / "nvim", os.environ | {"PATH": path}) as nvim:
+        yield nvim
+
+
+@pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])
+def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
+    sample.install(triage_file, endpoint)
+    nvim.open(triage_file)
+    nvim.sees_lens("Evaluate")
+    assert endpoint.calls == []
+
+    nvim.keys(":write<CR>")
+    nvim.sees_lens(FAILING)
+    [found] = nvim.get("vim.diagnostic.get(0)")
+    assert found["message"].startswith(samples.FINDING)
+    first_line = sample(triage.PROMPT).splitlines()[0].encode()
+    assert (found["lnum"], found["end_lnum"], found["end_col"]) == (0, 0, len(first_line))
+
+    nvim.keys("K")
+    nvim.sees("That is one for the billing team.")
+
+    nvim.keys("0gra")
+    nvim.choose(samples.FIX)
+    nvim.has_text(sample(triage.FIXED))
+    nvim.sees("from an earlier run")
+    nvim.keys("u")
+    nvim.has_text(sample(triage.PROMPT))
+
+    nvim.keys(":Promptassay rewrite<CR>")
+    nvim.has_text(sample(triage.REWRITTEN))
+    nvim.is_told("6 fixed, 0 broke")
+    assert len(nvim.messages) == 1
+    nvim.keys("u")
+    nvim.has_text(sample(triage.PROMPT))
+
+    nvim.keys(":Promptassay history<CR>")
+    versions = nvim.choose(f"v2  fix  {samples.FIX}")
+    assert [label.split("  ")[0] for label in versions] == ["v3", "v2", "v1 (current)"]
+    nvim.has_text(sample(triage.FIXED))
+    nvim.keys(":write<CR>")
+    nvim.sees("6/6 pass")
+    assert nvim.get("vim.diagnostic.get(0)") == []
+    assert triage_file.read_bytes().decode() == sample(triage.FIXED)
+
+    nvim.keys(":Promptassay restore 3<CR>")
+    nvim.has_text(sample(triage.REWRITTEN))
+
+
+def test_iterate_takes_the_finding_under_the_cursor(nvim, endpoint, work):
+    nvim.open(samples.two_findings(work, endpoint))
+    nvim.keys(":Promptassay evaluate<CR>")
+    nvim.wait("#vim.diagnostic.get(0) == 2")
+    [on_line_5] = nvim.get("vim.diagnostic.get(0, { lnum = 4 })")
+
+    nvim.keys("5G:Promptassay iterate<CR>")
+    nvim.has_text(samples.LETTER_ITERATED)
+    [request] = endpoint.of("rewrite")
+    assert on_line_5["message"] in request.text
+    assert "Regards" not in request.text
+
+
+def test_evaluate_and_rewrite_take_a_focus(nvim, endpoint, triage_file):
+    endpoint.script["criteria"] = {"reason": "It is curt.", "pass": False}
+    triage_file.write_bytes(triage.FIXED.encode())
+    nvim.open(triage_file)
+
+    nvim.keys(":Promptassay evaluate Is it polite?<CR>")
+    nvim.wait("#vim.diagnostic.get(0) == 1")
+    assert "Is it polite?" in endpoint.of("criteria")[0].text
+
+    nvim.keys(":Promptassay rewrite Is it warm?<CR>")
+    nvim.wait("#messages > 0")
+    assert "Is it warm?" in endpoint.of("rewrite")[0].text
+
+
+@pytest.mark.parametrize("keys", [":write<CR>", ":Promptassay rewrite<CR>"])
+def test_cancel_stops_a_run(nvim, endpoint, triage_file, keys):
+    samples.hold_replies(endpoint)
+    nvim.open(triage_file)
+    nvim.keys(keys)
+    nvim.sees_lens("Evaluating…")
+    nvim.keys(":Promptassay cancel<CR>")
+    nvim.sees_lens("Evaluate")
+    assert nvim.messages == ["Cancelled."]
+
+
+def test_a_lens_can_be_run(nvim, triage_file):
+    nvim.open(triage_file)
+    nvim.sees_lens("Evaluate")
+    nvim.keys(":lua vim.lsp.codelens.run()<CR>")
+    nvim.sees_lens(FAILING)
+
+
+def test_outside_git_a_prompt_shares_its_client_with_its_tests_only(nvim, work, triage_file):
+    shutil.rmtree(work / ".git")
+    for other in ("compose.yaml", "prices.csv", "log.jsonl"):
+        nvim.keys(f":edit {other}<CR>")
+    names = ["triage.prompt", "a.md", "a.txt", "a.tests.yaml", "b.tests.yml", "c.tests.jsonl"]
+    for name in [*names, "triage.tests.csv"]:
+        nvim.open(name)
+    assert nvim.get("#vim.lsp.get_clients()") == 1
+    attached = nvim.get(
+        "vim.tbl_map(vim.fn.bufname, vim.tbl_keys(vim.lsp.get_clients()[1].attached_buffers))"
+    )
+    assert sorted(attached) == sorted([*names, "triage.tests.csv"])
+
+    nvim.keys(":write<CR>")
+    nvim.wait("#vim.diagnostic.get(0) == 6")
+    nvim.keys(":buffer triage.prompt<CR>")
+    nvim.sees_lens(FAILING)
+
+
+def test_the_command_completes_and_explains_itself(nvim, triage_file):
+    complete = "vim.fn.getcompletion(a[1], 'cmdline')"
+    assert nvim.get(complete, "Promptassay re") == ["restore", "rewrite"]
+    assert nvim.get(complete, "Promptassay rewrite re") == []
+
+    nvim.keys(":Promptassay<CR>")
+    nvim.is_told("Usage: :Promptassay cancel|evaluate|history|iterate|restore|rewrite")
+    nvim.keys(":Promptassay evaluate<CR>")
+    nvim.is_told("promptassay is not attached here")
+    nvim.open(triage_file)
+    nvim.keys(":Promptassay history<CR>")
+    nvim.is_told("no stored versions")
+    nvim.keys(":Promptassay restore 9<CR>")
+    nvim.is_told("has no version 9")
+
+
+def test_a_missing_server_is_reported_once(program, tmp_path, work, triage_file):
+    with neovim.start(program, tmp_path / "nvim", os.environ | {"PATH": str(work)}) as nvim:
+        nvim.keys(":edit triage.prompt<CR>:edit triage.tests.csv<CR>")
+        nvim.is_told("Cannot find `promptassay`. Put it on PATH")
+        assert len(nvim.messages) == 1
+
+
+def test_the_program_and_settings_can_be_given(program, tmp_path, work, endpoint, triage_file):
+    config = {"cmd": [COMMAND, "serve"], "settings": {"promptassay": {"maxCallsPerSave": 1}}}
+    with neovim.start(program, tmp_path / "nvim", os.environ | {"PATH": str(work)}) as nvim:
+        nvim.get("vim.lsp.config('promptassay', a[1])", config)
+        nvim.open(triage_file)
+        nvim.keys(":write<CR>")
+        nvim.sees("Evaluate (")
+        assert (nvim.messages, endpoint.calls) == ([], [])

@@ -1,0 +1,155 @@
+"""The packaged extension in real VS Code, with the real server."""
+
+import json
+import os
+from contextlib import ExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.conftest import COMMAND
+from tests.editors import samples, tools, vscode
+from tests.support import triage
+
+pytestmark = pytest.mark.editor
+
+UNDO, SAVE = "ControlOrMeta+z", "ControlOrMeta+s"
+TOP_OF_WINDOW = {"x": 0, "y": 0, "width": 1100, "height": 270}
+
+
+@pytest.fixture(scope="session")
+def extensions(node_modules, tmp_path_factory):
+    tools.chromium()
+    result = tools.npm("run", "package")
+    assert result.returncode == 0, result.stdout
+    return vscode.install(tools.EXTENSION / "promptassay.vsix", tmp_path_factory.mktemp("vscode"))
+
+
+@pytest.fixture
+def open_in_vscode(extensions, tmp_path, endpoint):
+    with ExitStack() as stack:
+
+        def start(path, program=COMMAND, **options):
+            settings = {"promptassay.server.path": program}
+            window = vscode.start(tmp_path / "vscode", extensions, path, settings, **options)
+            return stack.enter_context(window)
+
+        yield start
+
+
+@pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])
+def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sample):
+    sample.install(triage_file, endpoint)
+    code = open_in_vscode(triage_file)
+    expect(code.lens("Evaluate")).to_be_visible()
+    assert endpoint.calls == []
+
+    code.go_to(line=1)
+    code.keys.press(SAVE)
+    expect(code.lens(samples.LENS)).to_be_visible()
+    expect(code.warnings).to_have_count(1)
+
+    code.run("Show or Focus Hover")
+    hover = code.page.locator(".monaco-hover:visible")
+    expect(hover).to_contain_text(samples.FINDING)
+    expect(hover).to_contain_text("actual    That is one for the billing team.")
+    code.keys.press("Escape")
+
+    code.keys.press("Home")
+    code.keys.press("ControlOrMeta+.")
+    expect(code.page.locator(".action-widget .monaco-list-row.focused")).to_have_text(samples.FIX)
+    if sample is samples.PLAIN and (picture := os.environ.get("VSCODE_SCREENSHOT")):
+        code.page.screenshot(path=tools.ROOT / picture, clip=TOP_OF_WINDOW)
+    code.keys.press("Enter")
+    code.has_text(sample(triage.FIXED))
+    expect(code.lens(f"{samples.LENS} · from an earlier run")).to_be_visible()
+    code.keys.press(UNDO)
+    code.has_text(sample(triage.PROMPT))
+
+    code.run("promptassay: Rewrite from Evaluation")
+    code.has_text(sample(triage.REWRITTEN))
+    code.is_told("6 fixed, 0 broke")
+    expect(code.notifications).to_have_count(1)
+    code.keys.press(UNDO)
+    code.has_text(sample(triage.PROMPT))
+
+    code.run("promptassay: History…")
+    expect(
+        code.picks.locator(".label-name:visible").filter(has_text="v1 (current)")
+    ).to_be_visible()
+    code.picks.filter(has_text="v2").filter(has_text=samples.FIX).click()
+    code.has_text(sample(triage.FIXED))
+    code.keys.press(SAVE)
+    expect(code.page.locator(".codelens-decoration")).to_contain_text("6/6 pass")
+    expect(code.warnings).to_have_count(0)
+    assert triage_file.read_bytes().decode() == sample(triage.FIXED)
+
+
+def test_cancel_evaluate_iterate_focus_restart_and_settings(open_in_vscode, endpoint, work):
+    (work / ".vscode").mkdir()
+    (work / ".vscode" / "settings.json").write_text("{}")
+    code = open_in_vscode(samples.two_findings(work, endpoint))
+    samples.hold_replies(endpoint)
+    code.lens("Evaluate").click()
+    code.is_told("Evaluating letter.md")
+    expect(code.lens("Evaluating…")).to_be_visible()
+    code.notifications.get_by_role("button", name="Cancel").click()
+    expect(code.lens("Evaluate")).to_be_visible()
+    expect(code.notifications).to_have_count(0)
+    endpoint.gate.set()
+
+    code.run("promptassay: Evaluate")
+    expect(code.warnings).to_have_count(2)
+    code.go_to(line=5)
+    code.run("promptassay: Iterate on the Finding at the Cursor")
+    code.has_text(samples.LETTER_ITERATED)
+    [request] = endpoint.of("rewrite")
+    assert request.text.count("3 words") > 1
+    assert "Regards" not in request.text
+
+    endpoint.script |= {"target": "Regards", "criteria": {"reason": "It is curt.", "pass": False}}
+    code.go_to(line=1)
+    code.keys.type("!")  # replies to the earlier text are cached
+    code.run("promptassay: Evaluate with a Focus…")
+    code.page.get_by_placeholder("For example").fill("Is it polite?")
+    code.keys.press("Enter")
+    expect(code.page.locator(".editor-instance .squiggly-info")).to_have_count(1)
+    assert "Is it polite?" in endpoint.of("criteria")[0].text
+
+    code.keys.type("!")  # a new server has nothing stored for this text
+    code.run("promptassay: Restart Server")
+    expect(code.lens("Evaluate")).to_be_visible()
+
+    (work / ".vscode" / "settings.json").write_text('{"promptassay.exclude": ["letter.md"]}')
+    expect(code.lens("Evaluate")).to_have_count(0)
+
+
+def test_a_missing_server_is_reported_and_a_workspace_cannot_supply_one(
+    open_in_vscode, work, triage_file
+):
+    (work / ".vscode").mkdir()
+    (work / ".vscode" / "settings.json").write_text(
+        json.dumps({"promptassay.server.path": COMMAND})
+    )
+    code = open_in_vscode(triage_file, program="no-such-program")
+    code.is_told('Cannot find the program "no-such-program"')
+
+    code.notifications.get_by_role("button", name="Open Setting").click()
+    field = code.page.get_by_role("textbox", name="promptassay.server.path")
+    field.fill(COMMAND)
+    field.blur()
+    expect(code.lens("Evaluate")).to_be_visible()
+
+
+def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_file):
+    code = open_in_vscode(triage_file, trusted=False)
+    code.page.get_by_role("button", name="No, I don't trust the authors").click()
+    code.has_text(triage.PROMPT)
+    code.keys.press("F1")
+    code.page.locator(".quick-input-box input").fill(">promptassay: Restart Server")
+    expect(code.picks.filter(has_text="Restart").first).to_be_visible()
+    expect(code.picks.filter(has_text="promptassay")).to_have_count(0)
+
+    code.run("Workspaces: Manage Workspace Trust")
+    code.page.get_by_role("button", name="Trust", exact=True).click()
+    expect(code.lens("Evaluate")).to_be_visible()

@@ -1,0 +1,138 @@
+"""Real VS Code with the packaged extension: code-server on loopback, driven through Chromium."""
+
+import json
+import os
+import re
+import secrets
+import signal
+import subprocess
+from contextlib import contextmanager
+from urllib.parse import urlencode
+
+from playwright.sync_api import expect, sync_playwright
+
+from tests.editors import tools
+
+_SETTINGS = {
+    "workbench.startupEditor": "none",
+    "workbench.secondarySideBar.defaultVisibility": "hidden",
+    "workbench.colorTheme": "Dark Modern",
+    "chat.disableAIFeatures": True,
+    "git.enabled": False,
+    "remote.autoForwardPorts": False,
+    "files.autoSave": "off",
+    "editor.minimap.enabled": False,
+    "editor.occurrencesHighlight": "off",
+    "extensions.autoCheckUpdates": False,
+    "extensions.ignoreRecommendations": True,
+    "telemetry.telemetryLevel": "off",
+    "update.mode": "none",
+}
+_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-proxy-server",
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+]
+# The editor draws its lines in any order, and spaces as no-break spaces.
+_TEXT = """() => [...document.querySelectorAll('.editor-instance .view-lines > .view-line')]
+    .sort((a, b) => a.offsetTop - b.offsetTop)
+    .map((line) => line.textContent.replaceAll('\\u00a0', ' ')).join('\\n')"""
+
+
+class VSCode:
+    def __init__(self, page):
+        self.page, self.keys = page, page.keyboard
+        self.notifications = page.locator(".notifications-toasts .notification-list-item")
+        self.picks = page.locator(".quick-input-list .monaco-list-row")
+        self.warnings = page.locator(".editor-instance .squiggly-warning")
+
+    def run(self, command):
+        """From the command palette."""
+        self.keys.press("F1")
+        self.page.locator(".quick-input-box input").fill(f">{command}")
+        self.picks.filter(has=self.page.get_by_text(command, exact=True)).first.click()
+
+    def lens(self, title):
+        return self.page.locator(".codelens-decoration").get_by_text(title, exact=True)
+
+    def go_to(self, line):
+        self.page.locator(".editor-instance .view-line").first.click()
+        for key in ["ControlOrMeta+Home", *["ArrowDown"] * (line - 1), "End", "ArrowLeft"]:
+            self.keys.press(key)
+
+    def has_text(self, text):
+        """As on screen, where line ends do not show."""
+        self.page.wait_for_function(f"(text) => ({_TEXT})() === text", arg=text.replace("\r", ""))
+
+    def is_told(self, text):
+        expect(self.notifications.filter(has_text=text)).to_have_count(1)
+
+
+def _code_server(folder):
+    """Its own launcher splits arguments at spaces."""
+    prefix = tools.fetched("code-server")
+    return [
+        *(prefix / "bin" / "node", prefix / "share" / "code-server" / "out" / "node" / "entry.js"),
+        *("--config", folder / "config.yaml", "--user-data-dir", folder / "data"),
+        *("--disable-telemetry", "--disable-update-check"),
+    ]
+
+
+def _environment(folder):
+    own = {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "CACHE")}
+    inherited = {k: v for k, v in os.environ.items() if not k.startswith("VSCODE_")}
+    return inherited | own | {"EXTENSIONS_GALLERY": "{}"}
+
+
+def install(vsix, folder):
+    """Returns the folder of extensions."""
+    extensions = folder / "extensions"
+    command = [*_code_server(folder), "--extensions-dir", extensions, "--install-extension", vsix]
+    subprocess.run(command, env=_environment(folder), check=True, timeout=tools.PATIENCE)
+    return extensions
+
+
+@contextmanager
+def _serving(folder, extensions, password, flags):
+    command = [
+        *_code_server(folder),
+        *("--extensions-dir", extensions, "--bind-addr", "127.0.0.1:0", "--disable-proxy", *flags),
+    ]
+    env = _environment(folder) | {"PASSWORD": password}
+    with subprocess.Popen(
+        command, env=env, stdout=subprocess.PIPE, text=True, start_new_session=True
+    ) as process:
+        try:
+            addresses = (re.search(r"http://127\.0\.0\.1:\d+", line) for line in process.stdout)
+            address = next(filter(None, addresses), None)
+            assert address, "code-server did not start"
+            yield address[0]
+        finally:
+            os.killpg(process.pid, signal.SIGKILL)
+
+
+@contextmanager
+def start(folder, extensions, path, settings, *, trusted=True):
+    """Opens a file and the folder that holds it. `folder` takes VS Code's config and state."""
+    (user := folder / "data" / "User").mkdir(parents=True)
+    (user / "settings.json").write_text(json.dumps(_SETTINGS))
+    (machine := folder / "data" / "Machine").mkdir()
+    (machine / "settings.json").write_text(json.dumps(settings))
+    password, flags = secrets.token_hex(), ["--disable-workspace-trust"] * trusted
+    with _serving(folder, extensions, password, flags) as url, sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=tools.chromium(), args=_OFFLINE)
+        page = browser.new_page(viewport={"width": 1100, "height": 560})
+        page.set_default_timeout(tools.PATIENCE * 1000)
+        expect.set_options(timeout=tools.PATIENCE * 1000)
+        page.request.post(f"{url}/login", form={"password": password})
+        payload = json.dumps([["openFile", url.replace("http", "vscode-remote") + str(path)]])
+        page.goto(f"{url}/?{urlencode({'folder': path.parent, 'payload': payload})}")
+        try:
+            yield VSCode(page)
+        finally:
+            page.screenshot(path=folder / "last.png")
+            print(f"The window as the test left it: {folder / 'last.png'}")
+            browser.close()
