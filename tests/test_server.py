@@ -53,6 +53,7 @@ async def test_an_applied_fix_is_a_version_and_keeps_its_word(editor, endpoint, 
     uri = editor.open(triage_file)
     await editor.evaluated(uri)
     fix = (await editor.fixes(uri))[0]
+    calls = len(endpoint.calls)
     editor.apply(fix.edit)
     assert await editor.fixes(uri) == []
     assert [
@@ -62,11 +63,14 @@ async def test_an_applied_fix_is_a_version_and_keeps_its_word(editor, endpoint, 
         (1, "evaluated", False),
     ]
 
-    calls = len(endpoint.calls)
-    await editor.evaluated(uri)
-    assert len(endpoint.calls) == calls
-    assert editor.diagnostics[uri] == []
+    await editor.until(lambda: not any(editor.diagnostics.values()))  # known without a save
     assert (await editor.lenses(uri))[0].startswith("6/6 pass")
+    assert (await editor.evaluated(uri)).score.overall == 100
+    assert len(endpoint.calls) == calls
+
+    editor.replace(uri, triage.FIXED, triage.PROMPT)  # undo
+    await editor.until(lambda: editor.diagnostics[uri])
+    assert (await editor.fixes(uri))[0].title == fix.title
 
 
 async def test_rewrite_is_applied_and_can_be_restored(editor, triage_file):

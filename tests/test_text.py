@@ -96,6 +96,7 @@ def test_sentences(text, expected):
         ("次のチケットを要約してください", "ja"),
         ("Fasse das Ticket in einem Satz zusammen.", "de"),
         ("Кратко изложи заявку", "CYRILLIC"),
+        ("吉野家客服: Route the customer's message to a team.", "en"),
         ("Classify.", None),
     ],
 )

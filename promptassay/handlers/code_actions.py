@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
-from promptassay.errors import AssayError
 from promptassay.handlers.edits import workspace_edit
 from promptassay.protocol import commands
 from promptassay.protocol.assessment import Patch
@@ -16,8 +15,6 @@ from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span, apply
 
 Kind = lsp.CodeActionKind
-
-_OFFERS_REMEMBERED = 16
 
 
 def register(server: PromptServer) -> None:
@@ -52,9 +49,7 @@ def _actions(
 
     def fix(title: str, chosen: list[Patch]) -> lsp.CodeAction:
         edits, ids = [patch.edit for patch in chosen], {patch.finding_id for patch in chosen}
-        state.offered[apply(text, edits)] = (text, title)
-        while len(state.offered) > _OFFERS_REMEMBERED:
-            del state.offered[next(iter(state.offered))]
+        state.offer(apply(text, edits), text, title)
         action = lsp.CodeAction(title, Kind.QuickFix, edit=workspace_edit(server, document, edits))
         action.diagnostics = [
             d
@@ -72,7 +67,8 @@ def _actions(
     if here and len(together) > 1:
         yield fix(f"Apply all {len(together)} fixes (untested together)", together)
     for finding in here:
-        title = f"Iterate on: {excerpt(finding.message, 70)}"
+        which = f"“{excerpt(finding.message, 70)}”" if len(here) > 1 else "this finding"
+        title = f"Iterate on {which}"
         yield command(title, Kind.QuickFix, commands.ITERATE, improvementId=finding.id)
     if findings:
         yield command(
@@ -82,15 +78,3 @@ def _actions(
         )
     yield command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
     yield command("Restore an earlier version", Kind.Source, commands.RESTORE)
-
-
-def record_if_taken(server: PromptServer, document: Document) -> None:
-    """LSP does not report that a quick fix was applied, but the text shows it. Keep both texts."""
-    state = server.states.get(document.path)
-    if state and (offer := state.offered.pop(document.text, None)):
-        before, title = offer
-        try:
-            server.engine.history.record(document.path, before, "before fix")
-            server.engine.history.record(document.path, document.text, "fix", title)
-        except AssayError as error:
-            server.tell(str(error))

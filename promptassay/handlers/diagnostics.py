@@ -19,7 +19,7 @@ from promptassay.text.spans import Span
 from promptassay.workflows.workspace import Subject
 
 _TYPING_PAUSE = 0.03
-_RELATED_CASES = 5
+_RELATED_CASES = 2
 _CASES_MARKED = 500
 _SEVERITIES = {
     "error": lsp.DiagnosticSeverity.Error,

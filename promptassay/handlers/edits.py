@@ -1,13 +1,14 @@
 """Changes to a prompt, as edits that are tied to the version they were made for."""
 
 from collections.abc import Iterable
+from contextlib import suppress
 from typing import Any
 
 from lsprotocol import types as lsp
 from lsprotocol.converters import get_converter
 
 from promptassay.errors import AssayError
-from promptassay.handlers.runs import snapshot
+from promptassay.handlers.runs import running, snapshot
 from promptassay.protocol.commands import Change
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
@@ -49,6 +50,8 @@ async def change_to(
         return no_change(server, f"{late} {summary}", lsp.MessageType.Warning, version)
 
     edit, applied = workspace_edit(server, document, diff(document.text, text)), False
+    if state := server.states.get(document.path):
+        state.offer(text, document.text)
     if apply:
         request = lsp.ApplyWorkspaceEditParams(edit, label=f"promptassay v{version}")
         applied = (
@@ -62,3 +65,24 @@ async def change_to(
     return Change(
         edit=get_converter().unstructure(edit), version=version, summary=summary, applied=applied
     ).wire()
+
+
+def follow_up_if_ours(server: PromptServer, document: Document) -> None:
+    """LSP does not report that an edit was applied, but the text shows it."""
+    state = server.states.get(document.path)
+    if not (state and (offer := state.offered.pop(document.text, None))):
+        return
+    before, title = offer
+    try:
+        if title:  # a rewrite's texts are stored already
+            server.engine.history.record(document.path, before, "before fix")
+            server.engine.history.record(document.path, document.text, "fix", title)
+    except AssayError as error:
+        server.tell(str(error))
+
+    async def show_its_result() -> None:
+        with suppress(AssayError):  # the next save says what is wrong
+            async with running(server, document.path, "Checking", on_save=True) as run:
+                await run.recall()
+
+    server.start(("recall", document.path), show_its_result())

@@ -10,7 +10,13 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.handlers.diagnostics import forget_if_closed, publish, refresh_lenses, take_in
+from promptassay.handlers.diagnostics import (
+    forget_if_closed,
+    publish,
+    recheck,
+    refresh_lenses,
+    take_in,
+)
 from promptassay.models.budget import OverBudget
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import EVALUATION_NOTIFICATION
@@ -19,7 +25,7 @@ from promptassay.server.documents import Document, path_of
 from promptassay.server.editor_host import EditorHost
 from promptassay.server.state import PromptState
 from promptassay.workflows.engine import Job
-from promptassay.workflows.evaluate import Stage, evaluate
+from promptassay.workflows.evaluate import Stage, evaluate, recall
 from promptassay.workflows.workspace import Subject
 
 _run_numbers = itertools.count(1)
@@ -57,6 +63,15 @@ class Run:
                 self.state.obstacle = str(error)
                 self.state.estimate = str(error.estimate) if isinstance(error, OverBudget) else None
             raise
+
+    async def recall(self) -> None:
+        """Show this text's result if it is known without a call, unless it is shown already."""
+        last = self.state.assessment
+        if last and last.prompt.text != self.document.text:
+            known = await recall(self.job, self.subject, last.focus)
+            if known and self._is_newest:
+                self.state.assessment = known
+                publish(self.server, self.document.path)
 
     def wire(self, assessment: Assessment) -> dict[str, object]:
         return assessment.evaluation(self.document.lines).wire()
@@ -125,6 +140,8 @@ async def running(
             publish(server, path)
         if state.closed:
             forget_if_closed(server, path)
+        elif server.documents.get(path, document).text != document.text:
+            recheck(server, path)  # an undo may have led back to a text with a stored result
         refresh_lenses(server)
         for notice in (*workspace.config.notices, *job.context.notices):
             server.tell(notice, lsp.MessageType.Info, once=True)

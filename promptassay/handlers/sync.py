@@ -4,8 +4,8 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from promptassay.handlers.code_actions import record_if_taken
 from promptassay.handlers.diagnostics import forget_if_closed, recheck
+from promptassay.handlers.edits import follow_up_if_ours
 from promptassay.handlers.evaluate import on_save
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document, path_of
@@ -31,7 +31,7 @@ def register(server: PromptServer) -> None:
             server.documents[document.path] = document.changed(
                 params.content_changes, params.text_document.version
             )
-            record_if_taken(server, server.documents[document.path])
+            follow_up_if_ours(server, server.documents[document.path])
             server.cancel(("pause", document.path))
             recheck(server, document.path)
 

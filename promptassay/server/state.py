@@ -9,6 +9,7 @@ from promptassay.text.diff import Drift
 from promptassay.text.lines import line_start
 from promptassay.text.spans import Span
 
+_OFFERS_REMEMBERED = 16
 _TAG = re.compile(r"\{\{.*?\}\}")
 
 drift = lru_cache(maxsize=16)(Drift)
@@ -32,12 +33,17 @@ class PromptState:
     running: int = 0
     closed: bool = False
     """Its files were closed while a run was under way."""
-    offered: dict[str, tuple[str, str]] = field(default_factory=dict)
-    """The fixes last listed: from the text after one to the text before it, and its title."""
+    offered: dict[str, tuple[str, str | None]] = field(default_factory=dict)
+    """From the text after an edit of ours to the text before it and, for a fix, its title."""
 
     @property
     def shown(self) -> Assessment | None:
         return self.streaming or self.assessment
+
+    def offer(self, after: str, before: str, title: str | None = None) -> None:
+        self.offered[after] = (before, title)
+        while len(self.offered) > _OFFERS_REMEMBERED:
+            del self.offered[next(iter(self.offered))]
 
     def is_stale(self, text: str) -> bool:
         return self.shown is not None and (

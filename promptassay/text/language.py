@@ -30,7 +30,8 @@ def language(text: str) -> str | None:
     )
     latin = scripts.pop("LATIN", 0)
     # Prose in any script borrows Latin names and labels, so a third of it is enough.
-    if scripts and 2 * scripts.total() >= latin:
+    # Two Chinese or Japanese characters make about one word.
+    if scripts and 2 * scripts.total() - scripts["zh"] - scripts["ja"] >= latin:
         return "ja" if scripts["ja"] else scripts.most_common(1)[0][0]
     hits = Counter({code: sum(w in own for w in found) for code, own in _FUNCTION_WORDS.items()})
     (best, most), (_, second) = hits.most_common(2)

@@ -160,9 +160,9 @@ class Bench:
                 record(index, reply, marks := await self.grader.by_code(case, reply))
                 if judged := await self.grader.by_judge(case, reply):
                     record(index, reply, marks + judged)
-            progress(f"{title}: {(done := done + 1)}/{total}", done / total)
+            progress(f"{title}, {(done := done + 1)}/{total}", done / total)
 
-        progress(f"{title}: 0/{total}", 0)
+        progress(f"{title}, 0/{total}", 0)
         urgent = set(first)
         order = sorted(run.requests, key=lambda index: index not in urgent)
         # The local model answers every case before it judges one, and so keeps its prefix.

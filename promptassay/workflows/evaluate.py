@@ -61,6 +61,15 @@ async def evaluate(
     )
 
 
+async def recall(job: Job, subject: Subject, focus: str | None) -> Assessment | None:
+    """The measurement of a text whose every reply is stored, such as a fix that was tried."""
+    measurement = await prepare(job, subject, focus)
+    missing = await measurement.estimate()
+    if missing.calls or missing.local_calls:
+        return None
+    return _as_version(job, await measurement.take())
+
+
 def _as_version(job: Job, assessment: Assessment) -> Assessment:
     if assessment.score.overall is None and not assessment.findings:
         return assessment

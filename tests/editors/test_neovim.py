@@ -47,7 +47,7 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     nvim.keys("0gra")
     nvim.choose(samples.FIX)
     nvim.has_text(sample(triage.FIXED))
-    nvim.sees("from an earlier run")
+    nvim.sees_lens("6/6 pass · score 100 · mock")
     nvim.keys("u")
     nvim.has_text(sample(triage.PROMPT))
 
@@ -59,12 +59,12 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     nvim.has_text(sample(triage.PROMPT))
 
     nvim.keys(":Promptassay history<CR>")
-    versions = nvim.choose(f"v2  fix  {samples.FIX}")
+    versions = nvim.choose("v2  fix  6/6 pass")
     assert [label.split("  ")[0] for label in versions] == ["v3", "v2", "v1 (current)"]
     nvim.has_text(sample(triage.FIXED))
     nvim.keys(":write<CR>")
-    nvim.sees("6/6 pass")
-    assert nvim.get("vim.diagnostic.get(0)") == []
+    nvim.sees_lens("6/6 pass · score 100 · mock")
+    nvim.wait("#vim.diagnostic.get(0) == 0 and not vim.bo.modified")
     assert triage_file.read_bytes().decode() == sample(triage.FIXED)
 
     nvim.keys(":Promptassay restore 3<CR>")

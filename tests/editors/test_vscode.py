@@ -62,7 +62,7 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
         code.page.screenshot(path=tools.ROOT / picture, clip=TOP_OF_WINDOW)
     code.keys.press("Enter")
     code.has_text(sample(triage.FIXED))
-    expect(code.lens(f"{samples.LENS} · from an earlier run")).to_be_visible()
+    expect(code.lens("6/6 pass · score 100 · mock")).to_be_visible()
     code.keys.press(UNDO)
     code.has_text(sample(triage.PROMPT))
 
@@ -77,9 +77,11 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
     expect(
         code.picks.locator(".label-name:visible").filter(has_text="v1 (current)")
     ).to_be_visible()
-    code.picks.filter(has_text="v2").filter(has_text=samples.FIX).click()
+    code.picks.filter(has_text="v2").filter(has_text="6/6 pass").click()
     code.has_text(sample(triage.FIXED))
+    expect(code.page.locator(".tab.dirty")).to_have_count(1)
     code.keys.press(SAVE)
+    expect(code.page.locator(".tab.dirty")).to_have_count(0)
     expect(code.page.locator(".codelens-decoration")).to_contain_text("6/6 pass")
     expect(code.warnings).to_have_count(0)
     assert triage_file.read_bytes().decode() == sample(triage.FIXED)

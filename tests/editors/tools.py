@@ -9,7 +9,7 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 EXTENSION = ROOT / "editors" / "vscode"
-PATIENCE = 90
+PATIENCE = 60
 """Seconds to wait for anything. Only a failing test waits that long."""
 
 

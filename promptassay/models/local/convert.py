@@ -1,6 +1,7 @@
 """Turns a hub model's safetensors into a 4-bit GGUF file, with numpy alone."""
 
 import json
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -110,4 +111,8 @@ def _add_vocabulary(writer: gguf.GGUFWriter, source: Path, size: int, pre_tokeni
     writer.add_tokenizer_pre(pre_tokenizer)
     writer.add_token_list([text for text, _ in rows])
     writer.add_token_types([kind for _, kind in rows])
-    gguf.SpecialVocab(source, load_merges=True, n_vocab=size).add_to_gguf(writer, quiet=True)
+    special = gguf.SpecialVocab(source, load_merges=True, n_vocab=size)
+    if isinstance(special.chat_template, str):
+        # Some templates put today's date in every request, so results would drift from day to day.
+        special.chat_template = re.sub(r"strftime_now\([^)]*\)", '"unknown"', special.chat_template)
+    special.add_to_gguf(writer, quiet=True)
