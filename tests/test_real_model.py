@@ -51,6 +51,14 @@ def test_a_reply_that_was_ended_early_never_stands_in_for_a_whole_one(work):
     assert len(whole["output"]) > len(early["output"])
 
 
+def test_calls_in_a_row_need_no_retry(work):
+    rows = "x,expected\n" + "".join(f"{n},{n}\n" for n in range(8))
+    report = measure(
+        write(work, "Repeat the digit, and nothing else: {{x}}", rows, kind="csv")
+    ).report
+    assert report["usage"]["calls"] == 8
+
+
 def test_a_file_that_is_no_model_gives_one_message(work):
     (work / "broken.gguf").write_text("not a model")
     result = measure(

@@ -83,7 +83,7 @@ async def test_rewrite_is_applied_and_can_be_restored(editor, triage_file):
 
     assert (await editor.command("restoreVersion", uri, version="v1"))["applied"]
     assert editor.texts[uri] == triage.PROMPT
-    editor.answer = "v2: 6/6 pass on mock"
+    editor.answer = "v2: 6/6 pass · mock"
     await editor.command("restoreVersion", uri)
     assert editor.texts[uri] == triage.REWRITTEN
 

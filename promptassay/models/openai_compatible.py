@@ -66,10 +66,14 @@ class OpenAICompatible:
     async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
         import httpx
 
+        # llama.cpp hangs up after a stream without saying so, which would fail the next call.
+        headers = {"Connection": "close"} if enough else {}
         if enough:
             body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
-            async with self._client.stream("POST", self._url, json=body) as response:
+            async with self._client.stream(
+                "POST", self._url, json=body, headers=headers
+            ) as response:
                 if enough and response.is_success:
                     return await self._read_stream(response, enough)
                 await response.aread()

@@ -75,7 +75,7 @@ def _as_version(job: Job, assessment: Assessment) -> Assessment:
         return assessment
     source, model = assessment.prompt, assessment.model or assessment.judge
     number = job.context.history.record(
-        source.path, source.text, "evaluated", f"{assessment.headline} on {model}"
+        source.path, source.text, "evaluated", f"{assessment.headline} · {model}"
     )
     return assessment.model_copy(update={"version": number})
 

@@ -66,7 +66,7 @@ async def rewrite(
     history.record(prompt.path, prompt.text, "before rewrite")
     model = assessment.model or assessment.judge
     version = history.record(
-        prompt.path, draft.text, "iterate" if only else "rewrite", f"{draft.headline} on {model}"
+        prompt.path, draft.text, "iterate" if only else "rewrite", f"{draft.headline} · {model}"
     )
     kept = "" if draft.acceptable else " It is kept in the history, and not applied."
     return Rewrite(f"v{version}: {draft.result} {origin}{kept}", draft, version)
