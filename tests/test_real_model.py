@@ -1,5 +1,6 @@
 """The embedded model, for real. It is downloaded once, into the user's cache."""
 
+import asyncio
 import shutil
 from pathlib import Path
 
@@ -30,7 +31,7 @@ async def test_over_lsp_a_flawed_prompt_is_evaluated_and_rewritten_until_it_pass
         assert "(better)" in result["summary"]
         (work / "triage.prompt").write_text(editor.texts[uri])
 
-    report = measure(work / "triage.prompt").report
+    report = (await asyncio.to_thread(measure, work / "triage.prompt")).report
     counted = [case["status"] for case in report["cases"] if not case.get("quoted")]
     assert len(counted) >= 12
     assert counted.count("pass") >= 0.8 * len(counted)
