@@ -1,9 +1,9 @@
 """Applies an assertion to an output."""
 
-import re
 from collections.abc import Callable
 from typing import Any
 
+from promptassay.checks.constraints import CONSTRAINTS, bare
 from promptassay.checks.structured import (
     NotJson,
     cannot_become_json,
@@ -14,7 +14,6 @@ from promptassay.checks.structured import (
 )
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Assertion
-from promptassay.text.prose import count, is_unspaced, sentences, words
 
 JUDGED = "llm-rubric"
 
@@ -54,39 +53,6 @@ def _is_json(schema: Any, output: str) -> str | None:
     return schema_violation(schema, data) if schema else None
 
 
-def bare(output: str) -> str:
-    """A one-word answer less its case, quotes and full stop."""
-    return output.strip().strip("\"'`*.。").casefold()
-
-
-def _one_of(labels: tuple[str, ...], output: str) -> str | None:
-    return None if bare(output) in map(bare, labels) else "not one of the labels"
-
-
-def _size(unit: str, output: str) -> int:
-    if unit == "character":
-        return len(output.strip())
-    if unit == "sentence":
-        return sum(1 for span in sentences(output) if words(span.of(output)))
-    if is_unspaced(output):
-        return len(words(output))
-    return sum(1 for token in output.split() if re.search(r"\w", token))
-
-
-def _length(limits: tuple[str, int, int | None], output: str) -> str | None:
-    unit, least, most = limits
-    size = _size(unit, output)
-    return None if least <= size <= (most or size) else f"has {count(size, unit)}"
-
-
-def _describe_length(limits: tuple[str, int, int | None]) -> str:
-    unit, least, most = limits
-    if most is None:
-        return f"has at least {count(least, unit)}"
-    bound = "exactly" if least == most else f"{least} to" if least else "at most"
-    return f"has {bound} {count(most, unit)}"
-
-
 _CHECKS: dict[str, tuple[Check, Callable[[Any], str]]] = {
     "equals": (_equals, lambda value: f"equals {shown(value)}"),
     "expected": (
@@ -103,14 +69,12 @@ _CHECKS: dict[str, tuple[Check, Callable[[Any], str]]] = {
     ),
     "regex": (_regex, lambda pattern: f"matches /{pattern}/"),
     "is-json": (_is_json, lambda schema: "is JSON that fits the schema" if schema else "is JSON"),
-    # Only derived from a prompt. A tests file cannot name them, as its values are never tuples.
-    "one-of": (_one_of, lambda labels: f"is one of {', '.join(labels)}"),
-    "length": (_length, _describe_length),
+    **CONSTRAINTS,
 }
 
 
 def is_runnable(assertion: Assertion) -> bool:
-    if assertion.type in ("one-of", "length"):
+    if assertion.type in CONSTRAINTS:  # a tests file cannot name them: its values are never tuples
         return isinstance(assertion.value, tuple)
     return assertion.type in _CHECKS
 

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from promptassay.checks.assertions import bare
+from promptassay.checks.constraints import bare
 from promptassay.checks.instructions import instructions
 from promptassay.judge.grading import Mark
 from promptassay.models.calls import Reply
@@ -98,6 +98,9 @@ class Diagnosis:
         ):
             return cause
         text = excerpt(criterion.criterion).rstrip(".")
+        if assertion and criterion.origin == "derived":
+            what = f"the reply breaks this instruction, and fails “{text}”"
+            return _Cause("broken-instruction", criterion.criterion, assertion.span, what)
         if criterion.origin == "focus":
             return _Cause("criterion-failed", text, None, f"the reply gives ground for “{text}”")
         if assertion and self._shared[repr(assertion.value)] == 1:  # this case's own

@@ -88,6 +88,10 @@ class Prompt:
         hidden = [tag.span for tag in self.tags if tag.kind in ("role", "comment")]
         return blank(self.text, [Span(0, self.body.start), *hidden])
 
+    def say(self, span: Span) -> str:
+        """A passage as the model reads it."""
+        return plain(span.of(self.text))
+
     @cached_property
     def first_line(self) -> Span:
         """The body's first words: the place for a finding that no passage is responsible for."""
