@@ -19,6 +19,7 @@ from promptassay.text.lines import plain
 WORKSPACE_FILE = "promptassay.toml"
 
 Role = Literal["model", "judge", "writer"]
+Level = Literal["off", "hint", "info", "warning", "error"]
 Scope = Literal["save", "command", "day"]
 
 
@@ -45,6 +46,9 @@ class Settings(Roles):
     include: list[str] = Field([], description="Globs of further files to treat as prompts.")
     exclude: list[str] = Field([], description="Globs of files to leave alone.")
     evaluate_on_save: bool = Field(True, description="Whether saving starts an evaluation.")
+    rules: dict[str, Level] = Field(
+        {}, description="For a rule's name, `off` or the severity to give its findings."
+    )
     dismissed: list[str] = Field([], description="Ids of findings that are not shown.")
     max_cost_per_save: float = Field(0.10, ge=0, description="Dollars that one save may spend.")
     max_calls_per_save: int = Field(200, ge=0, description="Calls that one save may make.")
@@ -162,6 +166,10 @@ class Config:
     def dismissed(self) -> set[str]:
         return {finding for settings in self._sources for finding in settings.dismissed}
 
+    @property
+    def rules(self) -> dict[str, Level]:
+        return {name: level for s in reversed(self._sources) for name, level in s.rules.items()}
+
     def includes(self, path: Path) -> bool:
         return self._matches([glob for s in self._sources for glob in s.include], path)
 
@@ -209,12 +217,15 @@ def find_root(folder: Path, opened: list[Path]) -> Path:
     return next(marked, None) or next((f for f in around if f in opened), folder)
 
 
-def load_config(root: Path, flags: Flags, editor: Mapping[str, Any] | None = None) -> Config:
+def load_config(
+    root: Path, flags: Flags, editor: Mapping[str, Any] | None = None, edited: str | None = None
+) -> Config:
+    """`edited` is the text of the workspace's file, where an edit of ours is not saved yet."""
     user_file = flags.config or user_config_file()
     own = _toml(user_file) if flags.config or user_file.exists() else {}
     sources = {"the editor's settings": editor or {}}
-    if (root / WORKSPACE_FILE).is_file():
-        sources[WORKSPACE_FILE] = _toml(root / WORKSPACE_FILE)
+    if edited or (root / WORKSPACE_FILE).is_file():
+        sources[WORKSPACE_FILE] = _toml(root / WORKSPACE_FILE, edited)
 
     known = {field.alias for field in Settings.model_fields.values()}
     private = {field.alias for field in UserSettings.model_fields.values()} | {"baseUrl"}
@@ -230,9 +241,9 @@ def load_config(root: Path, flags: Flags, editor: Mapping[str, Any] | None = Non
     )
 
 
-def _toml(path: Path) -> dict[str, Any]:
+def _toml(path: Path, text: str | None = None) -> dict[str, Any]:
     try:
-        return tomllib.loads(plain(read_text(path)))
+        return tomllib.loads(plain(text or read_text(path)))
     except tomllib.TOMLDecodeError as error:
         raise AssayError(f"{path} is not valid TOML: {error}.") from None
 

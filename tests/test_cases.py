@@ -3,19 +3,18 @@
 import csv
 import io
 import json
-from pathlib import Path
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.prompt.cases.load import parse_suite
-from promptassay.protocol.assessment import Source
-from tests.support.texts import prompt, unmark
+from promptassay.prompt.cases.load import load_suite
+from tests.support.texts import prompt, unmark, unsaved
 
 
-def suite(kind, text, template="{{city}}"):
-    return parse_suite(Source(path=Path(f"a.tests.{kind}"), text=text), prompt(template, "a.md"))
+def suite(kind, text, template="{{city}}", files=None):
+    files = unsaved({f"a.tests.{kind}": text, **(files or {})})
+    return load_suite(prompt(template, "a.md"), files)
 
 
 def rows(parsed):
@@ -87,12 +86,12 @@ def test_anchors_merges_and_default_tests():
         ("csv", "«city,city»\na,b", "Two columns"),
         ("csv", "town,expected\n«Lyon,ok»", "no `city`"),
         ("jsonl", '{"city": "a"}\n«{"city": }»', "not one whole JSON object"),
-        ("yaml", "tests:\n- vars: {city: a}\n  asserts: «[]»", "Is it `assert`?"),
+        ("yaml", "tests:\n- vars: {city: a}\n  «asserts»: []", "Is it `assert`?"),
         ("yaml", "tests:\n- vars: {city: a}\n  assert: [«{type: equals}»]", "needs a `value`"),
         ("yaml", "tests:\n\t«- city: a»", "not tabs"),
         ("jsonl", '«{"city": "cut \\ud83d"}»', "half of a character"),
-        ("yaml", "- vars: {city: «file://a.txt»}", "`file://` is not supported"),
-        ("yaml", "- {city: a, assert: [{type: is-json, transform: «output.a»}]}", "`transform`"),
+        ("yaml", "- vars: {city: «file://a.txt»}", "There is no a.txt"),
+        ("yaml", "- {city: a, assert: [{type: «contians», value: a}]}", "Is it `contains`?"),
         ("yaml", "genre: «poem»", "must be one of"),
         ("yaml", "criteria:\n- «should: rhyme»", "`must:`"),
         ("yaml", 'tests:\n«- vars: {city: "a}»\n', "not valid YAML"),
@@ -100,7 +99,7 @@ def test_anchors_merges_and_default_tests():
 )
 def test_a_fault_is_marked_where_it_is(kind, marked, says):
     text, span = unmark(marked)
-    [problem] = suite(kind, text).problems
+    [(_, problem)] = suite(kind, text).problems
     assert says in problem.message
     assert problem.span == span
 
@@ -109,12 +108,12 @@ def test_an_alias_bomb_and_deep_nesting_are_refused():
     bomb = "a0: &a0 [x, x]\n" + "".join(
         f"a{n}: &a{n} [*a{n - 1}, *a{n - 1}]\n" for n in range(1, 40)
     )
-    assert "expand" in suite("yaml", bomb).problems[0].message
-    assert "nest" in suite("yaml", "[" * 5000).problems[0].message
+    assert "expand" in suite("yaml", bomb).problems[0][1].message
+    assert "nest" in suite("yaml", "[" * 5000).problems[0][1].message
 
 
 def test_too_many_cases_are_refused():
-    assert "20,000 cases" in suite("csv", "city\n" + "x\n" * 20_001).problems[0].message
+    assert "20,000 cases" in suite("csv", "city\n" + "x\n" * 20_001).problems[0][1].message
 
 
 cell = st.text("ab ,;\"'\n|é🚚\u2028{", min_size=1, max_size=8).map(lambda text: f"x{text}x")
@@ -159,5 +158,5 @@ def test_tables_round_trip(pairs, delimiter):
 )
 def test_any_text_gives_cases_or_a_problem_inside_it(text, kind):
     parsed = suite(kind, text)
-    for part in (*parsed.cases, *parsed.problems):
+    for part in (*parsed.cases, *(problem for _, problem in parsed.problems)):
         assert 0 <= part.span.start <= part.span.end <= len(text)

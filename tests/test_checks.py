@@ -5,9 +5,8 @@ from hypothesis import strategies as st
 from promptassay.checks.answers import quoted_cases, recurring
 from promptassay.checks.assertions import describe, failure, is_lost
 from promptassay.checks.derived import derive
-from promptassay.prompt.cases.model import Assertion, case_from_row
-from promptassay.text.spans import Span
-from tests.support.texts import prompt, unmark
+from promptassay.prompt.cases.model import Assertion
+from tests.support.texts import prompt, row, unmark
 
 SCHEMA = {"type": "object", "required": ["a"]}
 
@@ -168,8 +167,5 @@ def test_labels_are_answers_that_recur(answers, labels):
     ],
 )
 def test_a_case_that_the_prompt_quotes(text, given, quoted):
-    cases = [
-        case_from_row(1, {"x": x, "tone": "kind", "expected": "cold"}, Span(0, 0))
-        for x in (given, "other")
-    ]
+    cases = [row({"x": x, "tone": "kind", "expected": "cold"}, 1) for x in (given, "other")]
     assert quoted_cases(prompt(text), cases) == ({0} if quoted else set())

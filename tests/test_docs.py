@@ -7,8 +7,9 @@ from pathlib import Path
 import pytest
 
 from promptassay.config import Flags, load_config
-from promptassay.prompt.cases.yaml_suite import yaml_suite
+from promptassay.prompt.cases.load import load_suite
 from tests.support.cli import run
+from tests.support.texts import prompt, unsaved
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -47,7 +48,9 @@ def test_settings_in_the_manual_load(home, work):
 
 
 def test_tests_in_the_manual_parse():
-    assert all(yaml_suite(block).cases for block in blocks("yaml"))
+    for block in blocks("yaml"):
+        suite = load_suite(prompt("{{message}}", "a.md"), unsaved({"a.tests.yaml": block}))
+        assert (bool(suite.cases), suite.problems) == (True, ())
 
 
 @pytest.mark.parametrize(

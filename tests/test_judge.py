@@ -100,7 +100,7 @@ def test_known_values():
 def test_the_exam_is_balanced(skill):
     keys = [answers for _, answers in papers(skill)]
     assert [sum(position) for position in zip(*keys, strict=True)] == [2] * 5
-    by_length = sorted(papers(skill), key=lambda paper: len(paper[0].judged))
+    by_length = sorted(papers(skill), key=lambda paper: paper[0].request.tokens)
     assert sum(by_length[0][1] + by_length[1][1]) == 5
 
 

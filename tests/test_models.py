@@ -7,8 +7,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from promptassay.config import Cap
-from promptassay.models.secrets import find_secret
 from promptassay.store.history import History
+from promptassay.text.secrets import find_secret
 from tests.support import triage
 from tests.support.cli import measure, run, run_json, write
 from tests.support.endpoint import Answer
@@ -368,5 +368,5 @@ def test_each_workspace_under_a_folder_keeps_its_caps(work, endpoint):
 def test_the_default_model_is_not_downloaded_for_a_review_that_it_cannot_do(work, tmp_path):
     result = run("eval", write(work, "Do {{x}}"))
     [message] = result.err.splitlines()
-    assert "Add cases in a.tests.csv, or choose a stronger `judge`" in message
+    assert "write some in a.tests.csv, or choose a stronger `judge`" in message
     assert (result.status, (tmp_path / "models").exists()) == (2, False)

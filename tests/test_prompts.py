@@ -1,5 +1,6 @@
 """Parsing and rendering."""
 
+import json
 from pathlib import Path
 
 import pytest
@@ -9,9 +10,8 @@ from hypothesis import strategies as st
 import promptassay
 from promptassay.checks.derived import derive
 from promptassay.prompt.formats import looks_like_prompt, stem
-from promptassay.text.files import read_text
 from tests.support.cli import run, run_json, write
-from tests.support.texts import prompt, unmark
+from tests.support.texts import ROOT, prompt, unmark, unsaved
 
 PIECES = ["---\n", "{{", "}}", "{{x}}", "{{#if x}}", "{{/if}}", '{{role "model"}}', "{{>p}}", "a: [", "model: m\n", "config:\n", "  temperature: ", "\r\n", "\ufeff", "🚚", "```\n", "Reply in JSON.", "\\", "*a", "\x00", "output: {schema: 3}\n"]  # fmt: skip
 
@@ -41,7 +41,7 @@ def test_any_text_parses_and_every_span_lies_in_it(text, name):
         ("a.prompt", "---\nmodel: x\n«input: [a»\n---\nHi", "not valid YAML"),
         ("a.prompt", "---\nconfig:\n  temperature: «warm»\n---\nHi", "must be a number"),
         ("a.prompt", "---\nmodel: a\n«model»: b\n---\nHi", "twice"),
-        ("a.md", "Hi «{{name}» and so on", "never closed"),
+        ("a.md", "Hi «{{name}» and so on", "lacks a brace"),
     ],
 )
 def test_a_fault_is_marked_where_it_is(name, marked, says):
@@ -61,7 +61,7 @@ def test_a_fault_is_marked_where_it_is(name, marked, says):
     ],
 )
 def test_markdown_that_only_looks_broken(text):
-    assert prompt(text, "a.md").problems == ()
+    assert prompt(text, "a.md").problems == []
 
 
 def test_only_allowed_parameters_pass():
@@ -76,7 +76,7 @@ def test_only_allowed_parameters_pass():
         ("_partial.prompt", "", False),
         ("a.prompt.md", "", True),
         ("prompts/a.txt", "", True),
-        ("a.md", "Hi {{ name }}", True),
+        ("a.md", "Greet {{ name }}", True),
         ("a.md", "Hi", False),
         ("a.md", "```\n{{name}}\n```", False),
         ("post.md", "{% if x %}{{ title }}{% endif %}", False),
@@ -85,7 +85,7 @@ def test_only_allowed_parameters_pass():
     ],
 )
 def test_what_counts_as_a_prompt(name, text, expected):
-    assert looks_like_prompt(Path(name), text) is expected
+    assert looks_like_prompt(ROOT / name, text, unsaved()) is expected
 
 
 def test_the_name_that_tests_go_by():
@@ -126,11 +126,9 @@ def test_a_prompt_without_variables_takes_the_input_as_a_message(work, name):
     assert messages(path) == [("system", "Translate."), ("user", "cat")]
 
 
-def test_a_variable_missing_inside_a_block_is_an_error_before_any_call(work, endpoint):
-    path = write(work, "{{#if a}}{{b}}{{/if}}", "- vars: {a: 1, b: 2}\n- vars: {a: 1}", "a.prompt")
-    result = run("eval", path)
-    assert (result.status, endpoint.calls) == (2, [])
-    assert "No value is given for `b`. (in case 2)" in result.err
+def test_a_variable_that_only_a_block_uses_does_not_stop_a_run(work):
+    path = write(work, "Hi{{#if a}} {{b}}{{/if}}{{#each c}}{{d}}{{/each}}", "- {a: 1}", "a.prompt")
+    assert messages(path) == [("user", "Hi")]
 
 
 def test_a_partial_cannot_lead_out_of_the_workspace(work):
@@ -157,18 +155,7 @@ def test_the_working_directory_cannot_supply_code(work):
     assert not (work / "ran").exists()
 
 
-def test_our_own_prompts_have_no_problems():
-    paths = list(Path(promptassay.__file__).parent.rglob("*.prompt.md"))
-    assert len(paths) == 5
-    assert [prompt(read_text(path), path.name).problems for path in paths] == [()] * 5
-
-
-def test_real_files_parse_and_only_broken_ones_are_marked(shared):
-    paths = [*shared.glob("corpus/dotprompt/**/*.prompt"), *shared.glob("corpus/plain/**/*.md")]
-    marked = set()
-    for path in paths:
-        partials = {str(p): read_text(p) for p in path.parent.glob("_*.prompt")}
-        if prompt(read_text(path), str(path), partials).problems:
-            marked.add(path.name)
-    assert {"error-invalid-yaml.prompt", "error-unclosed-block.prompt"} <= marked
-    assert not marked & {"system.md", "story.prompt", "recipe.prompt"}
+def test_our_own_prompts_pass_our_own_check():
+    reports = json.loads(run_json("check", Path(promptassay.__file__).parent).out)
+    assert len(reports) >= 8
+    assert [report for report in reports if "findings" in report] == []

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.prompt.cases.model import Suite, case_from_row
+from promptassay.prompt.cases.model import Suite
 from promptassay.protocol.assessment import Finding
 from promptassay.text.spans import Span, apply
 from promptassay.writer.guard import Guard
@@ -13,11 +13,11 @@ from promptassay.writer.layout import Layout
 from tests.support import triage
 from tests.support.cli import measure, run, run_json, write
 from tests.support.endpoint import Answer
-from tests.support.texts import prompt, unmark
+from tests.support.texts import prompt, row, unmark, unsaved
 
 SUM_UP = "Sum up {{ticket}} for {{team}}."
 CASES = [
-    case_from_row(n, {"ticket": text}, Span(0, 0))
+    row({"ticket": text}, n)
     for n, text in enumerate(
         ["parcel 88213 arrived soaked and torn", "my kettle makes a loud noise whenever it boils"],
         1,
@@ -40,7 +40,7 @@ def refusal(old, new, name="a.prompt"):
     return Guard(
         prompt(old, name),
         Suite(cases=CASES, criteria=[("must", "Cites the order number")]),
-        lambda _: None,
+        unsaved(),
     ).refusal(new, [finding])
 
 
@@ -53,7 +53,7 @@ def refusal(old, new, name="a.prompt"):
         (SUM_UP, r"Sum up {{ticket}} for \{\{team\}\}.", "`team`"),
         (SUM_UP, SUM_UP + " Use {{tone}}.", "`tone`"),
         (SUM_UP, SUM_UP + " {{#if team}}", "breaks the template"),
-        ("{{#if a}}A{{/if}} {{b}}", "A {{b}}", "logic"),
+        ("{{#if a}}A{{/if}} {{b}}", "{{a}} A {{b}}", "logic"),
         ('{{role "system"}}A{{role "user"}}{{b}}', "A {{b}}", "role marker"),
         ("---\nmodel: a\n---\nHi {{a}}", "---\nmodel: b\n---\nHi {{a}}", "front matter"),
         (
@@ -105,10 +105,7 @@ def test_markdown_cannot_gain_role_markers():
     assert "syntax" in refusal(SUM_UP, '{{role "user"}}' + SUM_UP, "a.md")
 
 
-SHOWN = [
-    case_from_row(n, {"x": x, "y": "same", "expected": "out"}, Span(0, 0))
-    for n, x in enumerate(["in", "other"])
-]
+SHOWN = [row({"x": x, "y": "same", "expected": "out"}, n) for n, x in enumerate(["in", "other"])]
 TURN = '\n{{~role "model"~}}\nout\n{{~role "user"~}}\n'
 
 
@@ -171,7 +168,7 @@ def test_additions_stay_in_the_body_and_keep_the_template_whole(body):
     for edit in (layout.instruct("RULE"), layout.append("RULE"), layout.demonstrate(SHOWN[:1])):
         new = prompt(apply(old.text, [edit]))
         assert (new.problems, new.front_matter, new.variables) == (
-            (),
+            [],
             old.front_matter,
             old.variables,
         )
@@ -234,7 +231,7 @@ def test_what_the_failures_spell_out(work, endpoint, text, tests, good, added):
 
 def test_a_field_is_limited_to_the_values_seen_only_if_they_recur_often():
     def kinds(*values):
-        return fields([case_from_row(1, {"expected": {"k": v}}, Span(0, 0)) for v in values])["k"]
+        return fields([row({"expected": {"k": v}}, 1) for v in values])["k"]
 
     assert kinds(*"abab", None) == ["string", "null"]
     assert kinds(*"abababab") == ['"a"', '"b"']

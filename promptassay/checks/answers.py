@@ -5,8 +5,8 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
-from promptassay.prompt.formats.markdown import as_text
 from promptassay.prompt.model import Prompt
+from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.text.prose import is_unspaced, words
 
 _MAX_LABELS = 80
@@ -58,7 +58,7 @@ def quoted_cases(prompt: Prompt, cases: Sequence[Case]) -> set[int]:
     quoted = set()
     for index, (case, values) in enumerate(zip(cases, varying_values(cases), strict=True)):
         said = words(" ".join(values))
-        if not said or not vocabulary.issuperset(said):
+        if case.rivals is not None or not said or not vocabulary.issuperset(said):
             continue
         pieces = [_normal(value).rstrip(" .?!。？！") + " " for value in values if value.strip()]
         if not all(piece in text for piece in pieces):

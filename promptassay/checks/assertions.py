@@ -1,7 +1,11 @@
 """Applies an assertion to an output."""
 
+import re
 from collections.abc import Callable
+from operator import contains
 from typing import Any
+
+from rapidfuzz.distance import Levenshtein
 
 from promptassay.checks.constraints import CONSTRAINTS, bare
 from promptassay.checks.structured import (
@@ -14,8 +18,9 @@ from promptassay.checks.structured import (
 )
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Assertion
+from promptassay.text.json_values import json_values
 
-JUDGED = "llm-rubric"
+JUDGED = ("llm-rubric", "llm-choice")
 
 Check = Callable[[Any, str], str | None]
 """From an assertion's value and an output to why it fails, or None if it holds."""
@@ -53,41 +58,77 @@ def _is_json(schema: Any, output: str) -> str | None:
     return schema_violation(schema, data) if schema else None
 
 
+def _contains_json(schema: Any, output: str) -> str | None:
+    faults = [schema_violation(schema, data) if schema else None for _, data in json_values(output)]
+    return (None if None in faults else faults[0]) if faults else "holds no JSON"
+
+
+def _near(target: list[Any], output: str) -> str | None:
+    edits = Levenshtein.distance(target[0], output)
+    return None if edits <= target[1] else f"is {edits} edits from {shown(target[0])}"
+
+
+def _chooses(skill: str, output: str) -> str | None:
+    named = re.search(rf"(?<![\w-]){re.escape(skill)}(?![\w-])", output, re.I)
+    return None if named and not bare(output).startswith("none") else "does not choose the skill"
+
+
+def _text_check(
+    holds: Callable[[str, str], bool], verb: str, denial: str, *, any_case: bool = False
+) -> tuple[Check, Callable[[Any], str]]:
+    fold = str.casefold if any_case else str
+    return (
+        lambda value, out: None if holds(fold(out), fold(value)) else f"{denial} {shown(value)}",
+        lambda value: f"{verb} {shown(value)}{', in any case' * any_case}",
+    )
+
+
+def _list_check(every: bool, *, any_case: bool = False) -> tuple[Check, Callable[[Any], str]]:
+    def check(values: list[str], output: str) -> str | None:
+        fold = str.casefold if any_case else str
+        absent = [value for value in values if fold(value) not in fold(output)]
+        fails = absent if every else len(absent) == len(values)
+        return f"lacks {', '.join(map(shown, absent))}" if fails else None
+
+    amount, how = "all" if every else "one", ", in any case" * any_case
+    return check, lambda values: f"contains {amount} of {', '.join(map(shown, values))}{how}"
+
+
 _CHECKS: dict[str, tuple[Check, Callable[[Any], str]]] = {
     "equals": (_equals, lambda value: f"equals {shown(value)}"),
     "expected": (
         lambda value, out: _equals(value, out.strip()),
         lambda value: f"is {shown(value)}",
     ),
-    "contains": (
-        lambda value, out: None if value in out else f"lacks {shown(value)}",
-        lambda value: f"contains {shown(value)}",
+    "contains": _text_check(contains, "contains", "lacks"),
+    "icontains": _text_check(contains, "contains", "lacks", any_case=True),
+    "starts-with": _text_check(str.startswith, "begins with", "does not begin with"),
+    "istarts-with": _text_check(
+        str.startswith, "begins with", "does not begin with", any_case=True
     ),
-    "icontains": (
-        lambda value, out: None if value.casefold() in out.casefold() else f"lacks {shown(value)}",
-        lambda value: f"contains {shown(value)}, in any case",
-    ),
+    "iends-with": _text_check(str.endswith, "ends with", "does not end with", any_case=True),
+    "contains-all": _list_check(every=True),
+    "contains-any": _list_check(every=False),
+    "icontains-all": _list_check(every=True, any_case=True),
+    "icontains-any": _list_check(every=False, any_case=True),
+    "levenshtein": (_near, lambda target: f"is within {target[1]:g} edits of {shown(target[0])}"),
+    "contains-json": (_contains_json, lambda s: f"holds JSON{' that fits the schema' * bool(s)}"),
+    "chooses": (_chooses, lambda skill: f"chooses the skill {skill}"),
     "regex": (_regex, lambda pattern: f"matches /{pattern}/"),
     "is-json": (_is_json, lambda schema: "is JSON that fits the schema" if schema else "is JSON"),
     **CONSTRAINTS,
 }
 
 
-def is_runnable(assertion: Assertion) -> bool:
-    if assertion.type in CONSTRAINTS:  # a tests file cannot name them: its values are never tuples
-        return isinstance(assertion.value, tuple)
-    return assertion.type in _CHECKS
-
-
 def needs_sandbox(assertion: Assertion) -> bool:
     """Whether it holds a pattern of the user's, which may never finish."""
-    return assertion.type == "regex" or (assertion.type == "is-json" and bool(assertion.value))
+    return assertion.type == "regex" or bool(assertion.type.endswith("-json") and assertion.value)
 
 
 def describe(assertion: Assertion) -> str:
-    if assertion.type == JUDGED:
-        text = str(assertion.value)
-    elif is_runnable(assertion):
+    if assertion.type in JUDGED:
+        text = getattr(assertion.value, "name", assertion.value) or assertion.type
+    elif not assertion.obstacle:
         text = _CHECKS[assertion.type][1](assertion.value)
     else:
         text = assertion.type
@@ -106,7 +147,7 @@ def failure(assertion: Assertion, output: str) -> str | None:
 def is_lost(assertion: Assertion, start: str) -> bool:
     """Whether every output that begins with `start` fails."""
     start, value = start.strip(), assertion.value
-    if assertion.negated or not start or not is_runnable(assertion):
+    if assertion.negated or not start or assertion.obstacle:
         return False
     if assertion.type == "one-of":
         return not any(bare(label).startswith(bare(start).rstrip()) for label in value)

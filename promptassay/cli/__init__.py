@@ -12,7 +12,7 @@ import click
 from promptassay import __version__
 from promptassay.errors import AssayError
 
-_COMMANDS = ("eval", "rewrite", "render", "history", "models", "serve")
+_COMMANDS = ("check", "eval", "rewrite", "draft", "render", "history", "models", "serve")
 
 
 class _Commands(click.Group):
@@ -47,7 +47,7 @@ class _Commands(click.Group):
 def main(ctx: click.Context) -> None:
     """Test prompts like code: run them, see what fails and why, and take fixes that were tried.
 
-    Exit status: 0 passed, 1 a case failed, 2 could not run, finish or score.
+    Exit status: 0 passed, 1 an error was found or a case failed, 2 could not run, finish or score.
     """
     if os.environ.get("NO_COLOR"):
         ctx.color = False

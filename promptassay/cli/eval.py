@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from promptassay.cli import options
-from promptassay.cli.running import prompt_files, run_on
+from promptassay.cli.finding import find_prompts
+from promptassay.cli.running import run_on
 from promptassay.config import Flags
 from promptassay.reports.file_report import FileReport
 from promptassay.workflows.engine import Job
@@ -41,4 +42,4 @@ def command(
         else:
             report.assessment = await evaluate(job, subject, focus, fixes=not no_fixes)
 
-    run_on(prompt_files(paths, flags), tests, flags, output, work)
+    run_on(find_prompts(paths, flags), tests, output, work)

@@ -7,8 +7,8 @@ from pathlib import Path
 import click
 
 from promptassay.cli import options
+from promptassay.cli.finding import workspace_of
 from promptassay.cli.host import Terminal
-from promptassay.cli.running import workspace_of
 from promptassay.config import Flags, user_config_file
 from promptassay.models.endpoints import alternatives
 from promptassay.reports.as_json import dumps

@@ -35,6 +35,7 @@ tests = click.option("--tests", type=FILE, help="Cases to use in place of those 
 focus = click.option(
     "--focus", metavar="TEXT", help="A concern of yours for the judge to look into."
 )
+config = click.option("--config", type=FILE, help="A file to use in place of your config.toml.")
 dry_run = click.option("--dry-run", is_flag=True, help="Print the estimate and call nothing.")
 
 _MODEL_OPTIONS = [
@@ -44,7 +45,7 @@ _MODEL_OPTIONS = [
         "--writer", metavar="NAME", help="The model that writes fixes. Default: the same."
     ),
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible server for these models."),
-    click.option("--config", type=FILE, help="A file to use in place of your config.toml."),
+    config,
     click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="Spend at most this."),
     click.option("--max-calls", type=click.IntRange(0), metavar="N", help="Make at most N calls."),
     click.option(

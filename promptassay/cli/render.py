@@ -2,20 +2,21 @@
 
 import asyncio
 from pathlib import Path
-from typing import Any
 
 import click
 
 from promptassay.cli import options
-from promptassay.cli.running import workspace_of
+from promptassay.cli.finding import find_prompts
 from promptassay.config import Flags
 from promptassay.errors import AssayError
-from promptassay.prompt.model import Prompt
-from promptassay.prompt.render import Rendered, render
+from promptassay.prompt.files import Files
+from promptassay.prompt.model import Message
 from promptassay.reports.as_json import dumps, reports_as_json
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
 from promptassay.reports.terminal import paint, report_lines
 from promptassay.worker import Sandbox
+from promptassay.workflows.preview import preview
+from promptassay.workflows.workspace import Subject
 
 
 @click.command("render")
@@ -34,9 +35,10 @@ def command(
     file: Path, case: str | None, variables: tuple[str, ...], tests: Path | None, output: str
 ) -> None:
     """Print the messages that each case sends. No model is called."""
-    subject = workspace_of(file, Flags()).subject(file, tests)
+    [(file, workspace), *_] = find_prompts([file], Flags()).items()
+    subject = workspace.subject(file, tests)
     prompt = subject.prompt
-    if problems := [(s, p) for s, p in subject.problems if s.path == file or not variables]:
+    if problems := [(s, p) for s, p in subject.problems if p in prompt.problems or not variables]:
         report = FileReport(file, prompt.format, problems)
         click.echo(
             reports_as_json([report]) if output == "json" else "\n".join(report_lines(report))
@@ -44,24 +46,8 @@ def command(
         raise click.exceptions.Exit(NOT_SCORED)
     if any("=" not in variable for variable in variables):
         raise AssayError("Write each --var as NAME=VALUE.")
-
-    given: dict[str, Any] = dict(variable.split("=", 1) for variable in variables)
-    cases = [
-        (c.name, dict(c.variables))
-        for n, c in enumerate(subject.suite.cases, 1)
-        if case in (None, str(n), c.name)
-    ]
-    if case and not cases:
-        raise AssayError(f"There is no case {case}. The tests hold {len(subject.suite.cases)}.")
-    if not case and (given or not cases):
-        cases = [("given values" if given else "default values", {})]
-    shown = []
-    for (name, _), messages in zip(
-        cases, asyncio.run(_render(prompt, [values | given for _, values in cases])), strict=True
-    ):
-        if isinstance(messages, AssayError):
-            raise AssayError(f"{messages} (in {name}; --var NAME=VALUE gives a value)")
-        shown.append((name, messages))
+    given = dict(variable.split("=", 1) for variable in variables)
+    shown = asyncio.run(_preview(subject, workspace.files, case, given))
 
     if output == "json":
         listed = [
@@ -76,9 +62,14 @@ def command(
         click.echo()
 
 
-async def _render(prompt: Prompt, inputs: list[dict[str, Any]]) -> list[Rendered]:
+async def _preview(
+    subject: Subject, files: Files, which: str | None, given: dict[str, str]
+) -> list[tuple[str, list[Message]]]:
     sandbox = Sandbox()
     try:
-        return await render(prompt, inputs, sandbox)
+        return await preview(subject, files, sandbox, which, given)
+    except AssayError as error:
+        advice = " --var NAME=VALUE gives one." * str(error).startswith("No value")
+        raise AssayError(f"{error}{advice}") from None
     finally:
         await sandbox.close()

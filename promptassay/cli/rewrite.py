@@ -5,7 +5,8 @@ from pathlib import Path
 import click
 
 from promptassay.cli import options
-from promptassay.cli.running import prompt_files, run_on
+from promptassay.cli.finding import find_prompts
+from promptassay.cli.running import run_on
 from promptassay.config import Flags
 from promptassay.reports.file_report import FileReport
 from promptassay.text.files import replace_text
@@ -53,4 +54,4 @@ def command(
         elif output == "text":
             report.notices.append("The file is unchanged. Add --write to take this version.")
 
-    run_on(prompt_files([file], flags), tests, flags, output, work)
+    run_on(find_prompts([file], flags), tests, output, work)

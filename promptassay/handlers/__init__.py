@@ -3,6 +3,8 @@
 from promptassay.handlers import (
     code_actions,
     code_lens,
+    dismiss,
+    draft_tests,
     evaluate,
     history,
     hover,
@@ -12,7 +14,10 @@ from promptassay.handlers import (
 )
 from promptassay.server.app import PromptServer
 
+_COMMANDS = (evaluate, rewrite, draft_tests, dismiss, history)
+_FEATURES = (lifecycle, sync, code_actions, code_lens, hover)
+
 
 def register_all(server: PromptServer) -> None:
-    for feature in (lifecycle, sync, evaluate, rewrite, history, code_actions, code_lens, hover):
+    for feature in (*_FEATURES, *_COMMANDS):
         feature.register(server)

@@ -1,24 +1,27 @@
-"""The patch plan as quick fixes, and the commands as actions. Listing never waits for a model."""
+"""Fixes as quick fixes, and the commands as actions. Listing never waits for a model."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from lsprotocol import types as lsp
 
 from promptassay.handlers.edits import workspace_edit
+from promptassay.prompt.formats import is_partial
 from promptassay.protocol import commands
 from promptassay.protocol.assessment import Patch
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
 from promptassay.server.state import PromptState
+from promptassay.text.diff import diff
 from promptassay.text.lines import line_end, line_start
-from promptassay.text.prose import excerpt
-from promptassay.text.spans import Span, apply
+from promptassay.text.prose import count, excerpt
+from promptassay.text.spans import Edit, Span, apply
+from promptassay.workflows.check import safely_fixed
 
 Kind = lsp.CodeActionKind
 
 
 def register(server: PromptServer) -> None:
-    kinds = [Kind.QuickFix, Kind.RefactorRewrite, Kind.Source]
+    kinds = [Kind.QuickFix, Kind.RefactorRewrite, Kind.Source, Kind.SourceFixAll]
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=kinds))
     def code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
@@ -28,53 +31,93 @@ def register(server: PromptServer) -> None:
         only = [getattr(kind, "value", kind) for kind in params.context.only or []]
         return [
             action
-            for action in _actions(server, document, state, params)
+            for action in _Actions(server, document, state, params).all()
             if not only
             or any(f"{Kind(action.kind).value}.".startswith(f"{kind}.") for kind in only)
         ]
 
 
-def _actions(
-    server: PromptServer, document: Document, state: PromptState, params: lsp.CodeActionParams
-) -> Iterator[lsp.CodeAction]:
-    text, cursor = document.text, document.span(params.range)
-    lines = Span(line_start(text, cursor.start), line_end(text, cursor.end))
-    findings, patches = state.findings(text), state.patches(text)
-    here = [finding for finding, span in findings if span.touches(lines)]
+class _Actions:
+    def __init__(
+        self,
+        server: PromptServer,
+        document: Document,
+        state: PromptState,
+        params: lsp.CodeActionParams,
+    ) -> None:
+        self._server, self._document, self._state = server, document, state
+        self._diagnostics = params.context.diagnostics
+        text, cursor = document.text, document.span(params.range)
+        self._lines = Span(line_start(text, cursor.start), line_end(text, cursor.end))
 
-    def command(title: str, kind: Kind, name: str, **more: str) -> lsp.CodeAction:
-        return lsp.CodeAction(
-            title, kind, command=lsp.Command(title, name, arguments=[{"uri": document.uri, **more}])
-        )
+    def all(self) -> Iterator[lsp.CodeAction]:
+        document, state = self._document, self._state
+        problems = state.problems_in(document.path, document.text)
+        findings = state.findings(document.text)
+        faults = [problem for problem, span in problems if span.touches(self._lines)]
+        here = [finding for finding, span in findings if span.touches(self._lines)]
+        for problem in faults:
+            if problem.fix:
+                action = self._edit(problem.fix.title, problem.fix.edits, [problem.id])
+                action.is_preferred = problem.fix.safe or None
+                yield action
+        yield from self._patches({finding.id for finding in here})
 
-    def fix(title: str, chosen: list[Patch]) -> lsp.CodeAction:
-        edits, ids = [patch.edit for patch in chosen], {patch.finding_id for patch in chosen}
-        state.offer(apply(text, edits), text, title)
-        action = lsp.CodeAction(title, Kind.QuickFix, edit=workspace_edit(server, document, edits))
-        action.diagnostics = [
-            d
-            for d in params.context.diagnostics
-            if isinstance(d.data, dict) and d.data.get("id") in ids
-        ] or None
-        return action
+        def which(message: str, others: int) -> str:
+            return f"“{excerpt(message, 70)}”" if others > 1 else "this finding"
 
-    for patch in patches:
-        if any(finding.id == patch.finding_id for finding in here) or patch.anchor.touches(lines):
-            action = fix(patch.title, [patch])
-            action.is_preferred = (patch is patches[0] and patch.trial is not None) or None
-            yield action
-    together = state.shown.together if state.shown and not state.is_stale(text) else []
-    if here and len(together) > 1:
-        yield fix(f"Apply all {len(together)} fixes (untested together)", together)
-    for finding in here:
-        which = f"“{excerpt(finding.message, 70)}”" if len(here) > 1 else "this finding"
-        title = f"Iterate on {which}"
-        yield command(title, Kind.QuickFix, commands.ITERATE, improvementId=finding.id)
-    if findings:
-        yield command(
-            "Rewrite from evaluation",
-            Kind.QuickFix if here else Kind.RefactorRewrite,
-            commands.REWRITE,
-        )
-    yield command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
-    yield command("Restore an earlier version", Kind.Source, commands.RESTORE)
+        for finding in here:
+            title = f"Iterate on {which(finding.message, len(here))}"
+            yield self._command(title, Kind.QuickFix, commands.ITERATE, improvementId=finding.id)
+        if findings:
+            kind = Kind.QuickFix if here else Kind.RefactorRewrite
+            yield self._command("Rewrite from evaluation", kind, commands.REWRITE)
+        marks = {p.id: p.message for p in faults} | {f.id: f.message for f in here}
+        for own_id, message in marks.items():
+            title = f"Dismiss {which(message, len(marks))}"
+            yield self._command(title, Kind.QuickFix, commands.DISMISS, improvementId=own_id)
+
+        fixed, taken = safely_fixed(document.text, [problem for problem, _ in problems])
+        if taken:
+            title = f"Apply {count(taken, 'safe fix', 'safe fixes')}"
+            yield self._edit(title, diff(document.text, fixed), (), Kind.SourceFixAll)
+        if not is_partial(document.path):
+            yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
+            if not state.subject.suite.cases:
+                yield self._command("Draft tests", Kind.Source, commands.DRAFT_TESTS)
+            yield self._command("Restore an earlier version", Kind.Source, commands.RESTORE)
+
+    def _patches(self, here: set[str]) -> Iterator[lsp.CodeAction]:
+        state, text = self._state, self._document.text
+
+        def fix(title: str, chosen: list[Patch]) -> lsp.CodeAction:
+            edits = [patch.edit for patch in chosen]
+            state.offer(apply(text, edits), text, title)
+            return self._edit(title, edits, {patch.finding_id for patch in chosen})
+
+        patches = state.patches(text)
+        for patch in patches:
+            if patch.finding_id in here or patch.anchor.touches(self._lines):
+                action = fix(patch.title, [patch])
+                action.is_preferred = (patch is patches[0] and patch.trial is not None) or None
+                yield action
+        together = state.shown.together if state.shown and not state.is_stale(text) else []
+        together = [patch for patch in together if patch in patches]
+        if here and len(together) > 1:
+            yield fix(f"Apply all {len(together)} fixes (untested together)", together)
+
+    def _edit(
+        self, title: str, edits: Sequence[Edit], ids: Collection[str], kind: Kind = Kind.QuickFix
+    ) -> lsp.CodeAction:
+        mended = [
+            diagnostic
+            for diagnostic in self._diagnostics
+            if isinstance(data := diagnostic.data, dict)
+            and data.get("id", data.get("problem")) in ids
+        ]
+        edit = workspace_edit(self._server, self._document, edits)
+        return lsp.CodeAction(title, kind, mended or None, edit=edit)
+
+    def _command(self, title: str, kind: Kind, name: str, **more: str) -> lsp.CodeAction:
+        arguments = [{"uri": self._document.uri, **more}]
+        return lsp.CodeAction(title, kind, command=lsp.Command(title, name, arguments=arguments))

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from lsprotocol import types as lsp
 
 from promptassay.models.budget import dollars
-from promptassay.protocol.commands import EVALUATE, REWRITE
+from promptassay.prompt.formats import is_partial
+from promptassay.protocol.commands import DRAFT_TESTS, EVALUATE, REWRITE
 from promptassay.server.app import PromptServer
 from promptassay.server.state import PromptState
 from promptassay.text.prose import excerpt
@@ -16,7 +17,11 @@ def register(server: PromptServer) -> None:
     @server.feature(lsp.TEXT_DOCUMENT_CODE_LENS)
     def code_lens(params: lsp.CodeLensParams) -> list[lsp.CodeLens]:
         document = server.document(params.text_document.uri)
-        if not document or not (state := server.states.get(document.path)):
+        if (
+            not document
+            or is_partial(document.path)
+            or not (state := server.states.get(document.path))
+        ):
             return []
         return [
             lsp.CodeLens(
@@ -40,7 +45,7 @@ def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
     else:
         parts = [
             assessment.headline,
-            f"score {assessment.score.overall}" if assessment.cases else None,
+            f"score {assessment.score.overall}" if assessment.type == "result" else None,
             assessment.model or assessment.judge,
             dollars(assessment.usage.cost) if assessment.usage and assessment.usage.cost else None,
             "from an earlier run" if state.is_stale(text) else None,
@@ -50,3 +55,5 @@ def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
             yield f"Try fixes ({assessment.fixes_estimate})", EVALUATE
         if state.findings(text):
             yield "Rewrite from evaluation", REWRITE
+    if not (state.subject.suite.cases or state.subject.problems or state.running):
+        yield "Draft tests", DRAFT_TESTS

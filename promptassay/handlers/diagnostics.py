@@ -1,4 +1,4 @@
-"""Diagnostics: the problems in a prompt and its tests file, and the last evaluation's findings."""
+"""Diagnostics: what the rules find in a prompt and its tests, and an evaluation's findings."""
 
 import asyncio
 import contextlib
@@ -8,15 +8,16 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.prompt.cases.load import prompts_beside, tests_beside
-from promptassay.protocol.assessment import Assessment, Finding, Source
+from promptassay.prompt.formats import is_partial
+from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.evaluation import Evidence, Severity
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
 from promptassay.server.state import PromptState, drift
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span
-from promptassay.workflows.workspace import Subject
+from promptassay.workflows.check import check, unknown_rules
+from promptassay.workflows.workspace import Subject, Workspace
 
 _TYPING_PAUSE = 0.03
 _RELATED_CASES = 2
@@ -30,45 +31,62 @@ _SEVERITIES = {
 
 
 def recheck(server: PromptServer, path: Path, *, at_once: bool = False) -> None:
-    """Read a file again, as a prompt or as a prompt's tests. No model is called."""
+    """Read a file again, as a prompt or as something that prompts use. No model is called."""
     server.start(("check", path), _recheck(server, path, 0 if at_once else _TYPING_PAUSE))
+
+
+def recheck_all(server: PromptServer) -> None:
+    for path in {*server.documents, *server.states}:
+        recheck(server, path)
 
 
 async def _recheck(server: PromptServer, path: Path, pause: float) -> None:
     await asyncio.sleep(pause)
     try:
         workspace = server.workspace_of(path)
-        prompts = workspace.prompts_of(path)
-        for prompt in prompts:
-            take_in(server, await asyncio.to_thread(workspace.subject, prompt))
+        prompts = await asyncio.to_thread(workspace.prompts_of, path)
+        if is_partial(path) and workspace.is_checked(path):
+            prompts.append(path)
+        if path not in prompts and path in server.states:  # it has stopped being a prompt
+            del server.states[path]
+            publish(server, path)
+        users = [prompt for prompt, state in server.states.items() if state.depends_on(path)]
+        for prompt in dict.fromkeys([*prompts, *users]):
+            await take_in(server, workspace, prompt)
             publish(server, prompt)
+        for notice in unknown_rules(workspace) if prompts else ():
+            server.tell(notice, lsp.MessageType.Warning, once=True)
     except AssayError as error:
         server.tell(str(error), once=True)
-        return
-    if not prompts and path in server.states:  # it has stopped being a prompt
-        del server.states[path]
-        publish(server, path)
 
 
-def take_in(server: PromptServer, subject: Subject) -> PromptState:
-    """Note a prompt's problems, and bring back what is stored for this exact text."""
-    prompt, tests = subject.prompt, subject.suite.source
-    state = server.states.setdefault(prompt.path, PromptState())
-    state.problems = subject.problems
+async def take_in(
+    server: PromptServer, workspace: Workspace, path: Path
+) -> tuple[PromptState, Subject]:
+    """Read and check a prompt, and bring back what is stored for this exact text."""
+
+    def read() -> tuple[Subject, list[tuple[Source, Problem]]]:
+        return (subject := workspace.subject(path)), check(workspace, subject)
+
+    subject, problems = await asyncio.to_thread(read)
+    prompt, state = subject.prompt, server.states.setdefault(path, PromptState(subject))
+    if path in server.documents and server.documents[path].text != prompt.text:
+        recheck(server, path)  # a newer reading may already have been overtaken by this one
+    state.subject, state.problems, state.dismissed = subject, problems, workspace.config.dismissed
     if not state.running and not (state.assessment and state.assessment.prompt.text == prompt.text):
         with contextlib.suppress(AssayError):  # a run reports a store that cannot be used
-            stored = server.engine.cache.assessment(prompt.path, prompt.text)
-            state.assessment = stored if stored and stored.tests == tests else state.assessment
-    state.tests = tests
-    return state
+            stored = server.engine.cache.assessment(path, prompt.text)
+            if stored and stored.tests == subject.suite.sources:
+                state.assessment = stored
+    return state, subject
 
 
 def forget_if_closed(server: PromptServer, file: Path) -> None:
-    """Once a prompt and its tests are both closed, their marks go. The store keeps the results."""
-    for prompt in prompts_beside(file) or [file]:
-        if not (state := server.states.get(prompt)):
+    """Once a prompt and its tests are all closed, their marks go. The store keeps the results."""
+    for prompt, state in list(server.states.items()):
+        if not state.depends_on(file):
             continue
-        state.closed = not any(path in server.documents for path in (prompt, *tests_beside(prompt)))
+        state.closed = server.documents.keys().isdisjoint(state.sources)
         if not state.closed:
             recheck(server, prompt)
         elif not state.running:
@@ -77,15 +95,14 @@ def forget_if_closed(server: PromptServer, file: Path) -> None:
 
 
 def publish(server: PromptServer, prompt: Path) -> None:
-    """For a prompt and for its tests file."""
-    for path in (prompt, *tests_beside(prompt)):
-        states = [server.states[p] for p in prompts_beside(path) or [path] if p in server.states]
+    """For a prompt, for its tests, and for any file whose marks no longer belong to a prompt."""
+    sources = {path: state.sources for path, state in server.states.items()}
+    orphans = server.marked.keys() - {file for files in sources.values() for file in files}
+    for path in dict.fromkeys([prompt, *sources.get(prompt, ()), *orphans]):
+        states = [server.states[p] for p, files in sources.items() if path in files]
         document = _document(server, path, states)
-        found = (
-            [d for state in states for d in _diagnostics(server, state, document)]
-            if document
-            else []
-        )
+        marks = (d for state in states if document for d in _diagnostics(server, state, document))
+        found = list({(repr(d.range), d.message): d for d in marks}.values())
         uri = (
             document.uri
             if document and (document.version is not None or path not in server.marked)
@@ -116,23 +133,17 @@ def _document(server: PromptServer, path: Path, states: list[PromptState]) -> Do
     """The open document, or else the file as it was last read."""
     if path in server.documents:
         return server.documents[path]
-    known = [
-        s
-        for state in states
-        for s in (state.tests, *(s for s, _ in state.problems), state.shown and state.shown.prompt)
-    ]
-    source = next((source for source in known if source and source.path == path), None)
+    source = next((state.sources[path] for state in states if path in state.sources), None)
     return Document(path.as_uri(), path, source.text, None, server.encoding) if source else None
 
 
 def _diagnostics(
     server: PromptServer, state: PromptState, document: Document
 ) -> Iterator[lsp.Diagnostic]:
-    for source, problem in state.problems:
-        if source.path == document.path and (
-            span := drift(source.text, document.text).follow(problem.span)
-        ):
-            yield _diagnostic(document, span, problem.severity, problem.code, problem.message)
+    for problem, span in state.problems_in(document.path, document.text):
+        diagnostic = _diagnostic(document, span, problem.severity, problem.code, problem.message)
+        diagnostic.data = {"problem": problem.id}
+        yield diagnostic
     if not (assessment := state.shown):
         return
     prompt = server.documents.get(assessment.prompt.path, assessment.prompt)
@@ -145,25 +156,23 @@ def _diagnostics(
             diagnostic.related_information = _related(server, state, assessment, finding) or None
             diagnostic.data = {"id": finding.id}
             yield diagnostic
-    elif assessment.tests and document.path == assessment.tests.path:
-        for index, span in failed_cases(assessment, document)[:_CASES_MARKED]:
-            yield _diagnostic(
-                document,
-                span,
-                "warning",
-                "case-failed",
-                _why(assessment.case_evidence(index)) + earlier,
-            )
+    for index, span in failed_cases(assessment, document)[:_CASES_MARKED]:
+        message = _why(assessment.case_evidence(index)) + earlier
+        yield _diagnostic(document, span, "warning", "case-failed", message)
 
 
-def failed_cases(assessment: Assessment, tests: Document | Source) -> list[tuple[int, Span]]:
-    """The index of each failed case, and where it now stands in its file."""
-    assert assessment.tests
-    moved = drift(assessment.tests.text, tests.text)
-    failed = (index for index, case in enumerate(assessment.cases) if case.status == "fail")
+def failed_cases(assessment: Assessment, document: Document) -> list[tuple[int, Span]]:
+    """The index of each failed case in this file, and where it now stands."""
     return [
-        (index, span) for index in failed if (span := moved.follow(assessment.case_spans[index]))
+        (index, span)
+        for index, case in enumerate(assessment.cases)
+        if case.status == "fail" and (span := _place(assessment, index, document))
     ]
+
+
+def _place(assessment: Assessment, index: int, document: Document) -> Span | None:
+    source, span = assessment.place(index)
+    return drift(source.text, document.text).follow(span) if source.path == document.path else None
 
 
 def _why(case: Evidence) -> str:
@@ -173,18 +182,13 @@ def _why(case: Evidence) -> str:
 def _related(
     server: PromptServer, state: PromptState, assessment: Assessment, finding: Finding
 ) -> list[lsp.DiagnosticRelatedInformation]:
-    tests = assessment.tests and _document(server, assessment.tests.path, [state])
-    if not (assessment.tests and tests):
-        return []
-    moved, related = drift(assessment.tests.text, tests.text), []
+    related = []
     for index in list(finding.reasons)[:_RELATED_CASES]:
-        if span := moved.follow(assessment.case_spans[index]):
+        tests = _document(server, assessment.case_places[index][0], [state])
+        if tests and (span := _place(assessment, index, tests)):
             message = _why(assessment.case_evidence(index, finding.reasons[index]))
-            related.append(
-                lsp.DiagnosticRelatedInformation(
-                    lsp.Location(tests.uri, tests.range(span)), message
-                )
-            )
+            location = lsp.Location(tests.uri, tests.range(span))
+            related.append(lsp.DiagnosticRelatedInformation(location, message))
     return related
 
 

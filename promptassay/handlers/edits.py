@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -10,9 +11,10 @@ from lsprotocol.converters import get_converter
 from promptassay.errors import AssayError
 from promptassay.handlers.runs import running, snapshot
 from promptassay.protocol.commands import Change
-from promptassay.server.app import PromptServer
+from promptassay.server.app import PromptServer, on_disk
 from promptassay.server.documents import Document
 from promptassay.text.diff import diff, shrink
+from promptassay.text.files import create_text
 from promptassay.text.spans import Edit
 
 
@@ -53,11 +55,7 @@ async def change_to(
     if state := server.states.get(document.path):
         state.offer(text, document.text)
     if apply:
-        request = lsp.ApplyWorkspaceEditParams(edit, label=f"promptassay v{version}")
-        applied = (
-            bool(server.supports("workspace.apply_edit"))
-            and (await server.workspace_apply_edit_async(request)).applied
-        )
+        applied = await _apply(server, edit, f"promptassay v{version}")
         summary += (
             "" if applied else f" The editor did not apply it. Restore v{version} from the history."
         )
@@ -65,6 +63,42 @@ async def change_to(
     return Change(
         edit=get_converter().unstructure(edit), version=version, summary=summary, applied=applied
     ).wire()
+
+
+async def change_other_file(
+    server: PromptServer, path: Path, text: str, summary: str, *, apply: bool
+) -> Change:
+    """For a file that is no prompt, and that may not be there yet."""
+    document, saved = other_file(server, path), on_disk(path)
+    edit = workspace_edit(server, document, diff(document.text, text))
+    if not (path.exists() or path in server.documents or path in server.edited):
+        if "create" in (server.supports("workspace.workspace_edit.resource_operations") or ()):
+            new = lsp.CreateFile(document.uri, options=lsp.CreateFileOptions(ignore_if_exists=True))
+            changes = [new, *(edit.document_changes or ())]
+            edit = lsp.WorkspaceEdit(document_changes=changes) if edit.document_changes else edit
+        elif apply:
+            create_text(path, "")  # this editor can only change a file that is there
+    applied = apply and await _apply(server, edit, "promptassay")
+    if applied:
+        server.edited[path] = (saved, text)
+    elif apply:
+        server.tell(summary := f"The editor did not change {path.name}.", lsp.MessageType.Warning)
+    wire = get_converter().unstructure(edit)
+    return Change(edit=wire, version=None, summary=summary, applied=applied, uri=document.uri)
+
+
+def other_file(server: PromptServer, path: Path) -> Document:
+    """As the editor holds it, as far as is known."""
+    text = server.edited[path][1] if path in server.edited else on_disk(path)
+    return server.documents.get(path) or Document(path.as_uri(), path, text, None, server.encoding)
+
+
+async def _apply(server: PromptServer, edit: lsp.WorkspaceEdit, label: str) -> bool:
+    if not server.supports("workspace.apply_edit"):
+        return False
+    return (
+        await server.workspace_apply_edit_async(lsp.ApplyWorkspaceEditParams(edit, label))
+    ).applied
 
 
 def follow_up_if_ours(server: PromptServer, document: Document) -> None:

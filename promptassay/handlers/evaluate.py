@@ -33,7 +33,10 @@ async def on_save(server: PromptServer, saved: Path, pause: float) -> None:
 async def _evaluate_saved(server: PromptServer, path: Path) -> None:
     try:
         async with running(server, path, "Evaluating", on_save=True) as run:
-            if run.subject.problems or not run.subject.prompt.template:
+            marked = run.subject.problems and any(
+                p.severity == "error" for _, p in run.state.problems
+            )
+            if marked or not run.subject.prompt.template:
                 publish(server, path)  # the diagnostics say it all
                 return
             assessment = await run.evaluate(None, reuse=True)
@@ -53,8 +56,23 @@ async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
     try:
-        async with running(server, prompt_at(server, arguments.uri), "Evaluating", token) as run:
-            assessment = await run.evaluate(arguments.focus or None, reuse=False)
+        path = prompt_at(server, arguments.uri)
+    except AssayError as error:
+        server.tell(str(error))
+        return None
+    return await evaluate_now(server, path, arguments.focus or None, token)
+
+
+async def evaluate_now(
+    server: PromptServer,
+    path: Path,
+    focus: str | None = None,
+    token: lsp.ProgressToken | None = None,
+) -> Any:
+    """Under a command's caps, as the user asked for it."""
+    try:
+        async with running(server, path, "Evaluating", token) as run:
+            assessment = await run.evaluate(focus, reuse=False)
     except AssayError as error:
         server.tell(str(error))
         return None

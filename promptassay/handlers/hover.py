@@ -45,11 +45,10 @@ def _evidence(server: PromptServer, document: Document, cursor: Span) -> list[tu
         if path == document.path:
             here = [(f, span) for f, span in state.findings(document.text) if span.touches(cursor)]
             found += [(_finding(assessment, finding), span) for finding, span in here]
-        elif assessment.tests and assessment.tests.path == document.path:
-            cases = [
-                (i, span) for i, span in failed_cases(assessment, document) if span.touches(cursor)
-            ]
-            found += [(_case(assessment.case_evidence(index)), span) for index, span in cases]
+        cases = [
+            (i, span) for i, span in failed_cases(assessment, document) if span.touches(cursor)
+        ]
+        found += [(_case(assessment.case_evidence(index)), span) for index, span in cases]
     return found
 
 

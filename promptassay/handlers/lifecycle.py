@@ -9,7 +9,7 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
-from promptassay.handlers.diagnostics import recheck
+from promptassay.handlers.diagnostics import recheck_all
 from promptassay.server.app import PromptServer
 
 _SECTION = "promptassay"
@@ -22,8 +22,7 @@ def register(server: PromptServer) -> None:
     def adopt(settings: Any) -> None:
         given = {key: value for key, value in _section(settings).items() if value not in (None, "")}
         server.settings = initial | given
-        for path in server.documents:
-            recheck(server, path)
+        recheck_all(server)
 
     async def pull() -> None:
         try:

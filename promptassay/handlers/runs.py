@@ -1,6 +1,5 @@
 """One save's or command's work on a snapshot, and how its results reach the editor."""
 
-import asyncio
 import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -122,8 +121,7 @@ async def running(
         server.workspace_of(path),
         next(_run_numbers),
     )
-    subject = await asyncio.to_thread(workspace.subject, path)
-    state = take_in(server, subject)
+    state, subject = await take_in(server, workspace, path)
     state.running += 1
     host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)
     job = server.engine.job(

@@ -4,7 +4,8 @@ from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from promptassay.handlers.diagnostics import forget_if_closed, recheck
+from promptassay.config import WORKSPACE_FILE
+from promptassay.handlers.diagnostics import forget_if_closed, recheck, recheck_all
 from promptassay.handlers.edits import follow_up_if_ours
 from promptassay.handlers.evaluate import on_save
 from promptassay.server.app import PromptServer
@@ -44,6 +45,9 @@ def register(server: PromptServer) -> None:
     @server.feature(lsp.TEXT_DOCUMENT_DID_SAVE, lsp.SaveOptions(include_text=False))
     def saved(params: lsp.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
+            if path.name == WORKSPACE_FILE:
+                server.edited.pop(path, None)
+                recheck_all(server)
             pause = _PAUSE_AFTER_AUTOSAVE if path in autosaving else 0
             autosaving.discard(path)
             server.start(
@@ -54,5 +58,6 @@ def register(server: PromptServer) -> None:
     def closed(params: lsp.DidCloseTextDocumentParams) -> None:
         if document := server.document(params.text_document.uri):
             del server.documents[document.path]
+            server.edited.pop(document.path, None)
             server.cancel(("check", document.path))
             forget_if_closed(server, document.path)

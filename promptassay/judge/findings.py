@@ -2,18 +2,18 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from promptassay.checks.constraints import bare
 from promptassay.checks.instructions import instructions
-from promptassay.judge.grading import Mark
+from promptassay.judge.grading import Mark, status_of
 from promptassay.models.calls import Reply
 from promptassay.prompt.cases.model import Assertion, Case
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, finding_id
-from promptassay.text.prose import count, excerpt
-from promptassay.text.spans import Span, find_quote
+from promptassay.text.prose import count, excerpt, trimmed
+from promptassay.text.spans import Span
 
 Graded = tuple[Reply, list[Mark]]
 
@@ -35,25 +35,39 @@ class Diagnosis:
         self,
         prompt: Prompt,
         file: str,
-        cases: Sequence[Case],
+        cases: Mapping[int, Case],
         derived: Sequence[Assertion],
         labels: Sequence[str],
     ) -> None:
+        """`cases` are those that run this prompt, by their index in the suite."""
         self._prompt, self._file, self._cases, self._labels = prompt, file, cases, labels
         self._asks_for = {assertion.type: assertion.span for assertion in derived}
-        self._shared = Counter(repr(a.value) for case in cases for a in case.assertions)
+        self._shared = Counter(
+            repr(a.value) for case in cases.values() for a, _ in case.whole.leaves()
+        )
         self._label_list = self._asks_for.get("one-of") or _naming(prompt, labels)
 
-    def findings(self, graded: Mapping[int, Graded], total: int) -> list[Finding]:
-        """The most frequent first. Warnings, which have failing cases behind them, lead."""
+    def findings(self, graded: Mapping[int, Graded], counted: Collection[int]) -> list[Finding]:
         groups: dict[_Cause, dict[int, Mark]] = defaultdict(dict)
-        for index, (reply, marks) in sorted(graded.items()):
+        decisive = set()
+        for index in sorted(graded.keys() & self._cases.keys()):
+            reply, marks = graded[index]
             for cause, mark in self._causes(reply, [m for m in marks if m.status == "fail"]):
                 groups[cause].setdefault(index, mark)
-        found = [self._finding(cause, marks, total) for cause, marks in groups.items()]
-        return sorted(found, key=lambda f: (f.severity != "warning", -len(f.reasons), f.span))
+                weighed = mark.criterion.origin == "case"
+                if mark.criterion.decisive or (
+                    weighed and status_of(self._cases[index], marks) == "fail"
+                ):
+                    decisive.add(cause)
+        kinds = Counter(c.rivals is None for i, c in self._cases.items() if i in counted)
+        return [
+            self._finding(cause, marks, kinds[cause.code != "wrong-choice"], cause in decisive)
+            for cause, marks in groups.items()
+        ]
 
-    def _finding(self, cause: _Cause, marks: dict[int, Mark], total: int) -> Finding:
+    def _finding(
+        self, cause: _Cause, marks: dict[int, Mark], total: int, decisive: bool
+    ) -> Finding:
         criteria = [mark.criterion for mark in marks.values()]
         span = cause.span or self._most_quoted(marks)
         what = cause.what
@@ -65,7 +79,7 @@ class Diagnosis:
                 self._file, cause.code, cause.criterion, span.of(self._prompt.text) if span else ""
             ),
             code=cause.code,
-            severity="warning" if any(criterion.decisive for criterion in criteria) else "info",
+            severity="warning" if decisive else "info",
             message=message if span else f"{message} {cause.missing}",
             span=span or self._prompt.first_line,
             names_passage=span is not None,
@@ -75,9 +89,8 @@ class Diagnosis:
         )
 
     def _most_quoted(self, marks: dict[int, Mark]) -> Span | None:
-        text, body = self._prompt.text, self._prompt.body
         quotes = Counter(mark.quote for mark in marks.values()).most_common(5)
-        return next((span for quote, _ in quotes for span in find_quote(text, quote, body)), None)
+        return next((span for quote, _ in quotes for span in self._prompt.find(quote)), None)
 
     def _causes(self, reply: Reply, failed: list[Mark]) -> Iterator[tuple[_Cause, Mark]]:
         limit = self._prompt.header.token_limit
@@ -91,6 +104,17 @@ class Diagnosis:
 
     def _cause(self, mark: Mark, output: str) -> _Cause:
         criterion, assertion = mark.criterion, mark.criterion.assertion
+        if assertion and assertion.type == "chooses":
+            what = (
+                "chosen for a request that it is not"
+                if assertion.negated
+                else "passed over for a request that it is"
+            )
+            described = self._prompt.header.keys.get("description")
+            place = trimmed(self._prompt.text, described.span) if described else None
+            return _Cause(
+                "wrong-choice", what, place, f"the skill is {what} for", "It has no description."
+            )
         if (
             assertion
             and not assertion.negated
@@ -159,7 +183,7 @@ class Diagnosis:
 def _naming(prompt: Prompt, labels: Sequence[str]) -> Span | None:
     """The passage that names every label, if there is one."""
     patterns = [re.compile(rf"(?<!\w){re.escape(label)}(?!\w)") for label in labels]
-    said = [(span, span.of(prompt.text)) for span in instructions(prompt)] if labels else []
+    said = [(span, prompt.say(span)) for span in instructions(prompt)] if labels else []
     whole = next((span for span, text in said if all(p.search(text) for p in patterns)), None)
     firsts = [next((span for span, text in said if p.search(text)), None) for p in patterns]
     spans = sorted(filter(None, firsts))

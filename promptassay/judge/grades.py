@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from promptassay.judge.rubric import Criterion
-from promptassay.models.calls import Unusable
-from promptassay.models.replies import answers, json_values
+from promptassay.models.calls import Unusable, record
+from promptassay.models.replies import answers
 from promptassay.prompt.own import as_data
+from promptassay.text.json_values import json_values
 
 _FIELDS = {"reason": "string", "pass": "boolean", "score": "number", "quote": "string"}
 _SKETCH = '"reason": "...", "pass": true or false, "score": 0 to 1, "quote": "..."'
@@ -40,14 +41,6 @@ def shape(count: int) -> str:
 
 
 def schema(count: int) -> dict[str, Any]:
-    def record(fields: dict[str, Any]) -> dict[str, Any]:
-        return {
-            "type": "object",
-            "properties": fields,
-            "required": [*fields],
-            "additionalProperties": False,
-        }
-
     fields = {name: {"type": kind} for name, kind in _FIELDS.items()}
     if count == 1:
         return record(fields)

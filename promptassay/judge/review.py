@@ -9,7 +9,6 @@ from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, finding_id
 from promptassay.text.prose import excerpt, trimmed
-from promptassay.text.spans import find_quote
 
 MAX_FINDINGS = 5
 _PASSING_QUALITY = 80
@@ -84,7 +83,7 @@ def conclude(
     """A fault is shown only if its quote is in the prompt. It lowers the score either way."""
     marks, findings = [], []
     for item, grade in sorted(zip(items, grades, strict=True), key=lambda pair: -pair[0].weight):
-        places = [] if grade.passed else find_quote(prompt.text, grade.quote, prompt.body)
+        places = [] if grade.passed else prompt.find(grade.quote)
         marks.append(Mark(item, "pass" if grade.passed else "fail", grade.reason))
         if places:
             span = trimmed(prompt.text, places[0])

@@ -1,7 +1,7 @@
 """What an output is held to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from promptassay.checks.assertions import JUDGED, describe
@@ -20,16 +20,19 @@ class Criterion:
     origin: Literal["case", "derived", "criteria", "profile", "focus", "checklist"]
     scoring_guide: str = ""
     assertion: Assertion | None = None
+    binding: bool = True
+    """False where the case's own rule keeps it from deciding the case alone."""
 
     @property
     def decisive(self) -> bool:
         """Whether failing it fails the case."""
-        return self.weight == MUST or self.origin == "profile"
+        return self.binding and (self.weight == MUST or self.origin == "profile")
 
     @property
     def code_check(self) -> Assertion | None:
-        """The assertion, if code decides this one. The judge gets the rest."""
-        return self.assertion if self.assertion and self.assertion.type != JUDGED else None
+        """The assertion, if no judge is needed for it."""
+        given = self.assertion
+        return given if given and (given.obstacle or given.type not in JUDGED) else None
 
 
 @dataclass(frozen=True)
@@ -40,10 +43,20 @@ class Rubric:
 
     def for_case(self, case: Case) -> list[Criterion]:
         own = [
-            Criterion(describe(assertion), MUST, _dimension(assertion), "case", assertion=assertion)
-            for assertion in case.assertions
+            Criterion(describe(a), MUST, _dimension(a), "case", assertion=a, binding=binding)
+            for a, binding in case.whole.leaves()
         ]
-        return [*own, *self.shared]
+        if not case.imported:
+            return [*own, *self.shared]
+        # Another tool's case passes here if it passes there. Broken instructions still show.
+        shared = [c for c in self.shared if c.origin != "profile"] if case.rivals is None else []
+        return [*own, *(replace(c, binding=c.origin != "derived") for c in shared)]
+
+    def is_worth_a_call(self, case: Case) -> bool:
+        """Not if nothing that the author wrote for it can be run."""
+        written = [c for c in self.for_case(case) if c.origin != "derived"]
+        runnable = [c for c in written if not (c.assertion and c.assertion.obstacle)]
+        return not case.obstacle and bool(runnable or not written)
 
 
 def _dimension(assertion: Assertion) -> str:
@@ -61,7 +74,8 @@ def compile_rubric(
         dimension = "goalAchievement" if priority == "must" else "outputQuality"
         shared.append(Criterion(text, WEIGHTS[priority], dimension, "criteria"))
     genre = suite.genre
-    if not (genre or suite.criteria or any(case.assertions for case in suite.cases)):
+    own = [case for case in suite.cases if not case.imported]
+    if own and not (genre or suite.criteria or any(case.assertions for case in own)):
         genre = (
             "extract" if any(assertion.type == "is-json" for assertion in derived) else "general"
         )

@@ -29,6 +29,16 @@ class Request:
         )
 
 
+def record(fields: dict[str, Any]) -> dict[str, Any]:
+    """The JSON Schema of an object with exactly these fields."""
+    return {
+        "type": "object",
+        "properties": fields,
+        "required": [*fields],
+        "additionalProperties": False,
+    }
+
+
 @dataclass(frozen=True)
 class Reply:
     text: str

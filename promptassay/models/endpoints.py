@@ -55,6 +55,9 @@ PROVIDERS = {
 _SPELLINGS = {
     "googleai/": "gemini/",
     "gpt-": "openai/gpt-",
+    "o1": "openai/o1",
+    "o3": "openai/o3",
+    "o4-": "openai/o4-",
     "claude-": "anthropic/claude-",
     "gemini-": "gemini/gemini-",
 }
@@ -123,9 +126,7 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
             )
         return endpoint("local", model, weights=Weights.named(model))
 
-    model = next(
-        (new + model[len(old) :] for old, new in _SPELLINGS.items() if model.startswith(old)), model
-    )
+    model = with_provider(model)
     provider = PROVIDERS.get(model.partition("/")[0]) if "/" in model else None
     if provider is None:
         raise Unavailable(
@@ -142,6 +143,12 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
             f"{name} needs its address. Set {provider.url_variables[0]} in your environment."
         )
     return endpoint("hosted", model, _checked(url), bool(moved), key)
+
+
+def with_provider(model: str) -> str:
+    """A hosted model's name as PROVIDER/MODEL, if the provider can be told."""
+    respelt = (new + model[len(old) :] for old, new in _SPELLINGS.items() if model.startswith(old))
+    return next(respelt, model)
 
 
 def alternatives(config: Config) -> list[str]:

@@ -4,7 +4,6 @@ import os
 from functools import cache
 from typing import Any
 
-from promptassay.config import Price
 from promptassay.models.calls import Enough, Halted, Refused, Reply, read_completion
 from promptassay.models.openai_compatible import is_loopback, retry_after
 from promptassay.worker import Worker
@@ -40,18 +39,6 @@ def _litellm() -> Any:
 
     litellm.suppress_debug_info = True
     return litellm
-
-
-async def list_price(model: str) -> Price | None:
-    try:
-        info = _litellm().get_model_info(model)
-    except Exception:  # litellm raises the bare class for a model that it does not know
-        return None
-    price = Price(
-        input=1e6 * (info["input_cost_per_token"] or 0),
-        output=1e6 * (info["output_cost_per_token"] or 0),
-    )
-    return price if price.input or price.output else None
 
 
 async def _complete(options: dict[str, Any], url: str) -> Reply:

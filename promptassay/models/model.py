@@ -23,10 +23,10 @@ from promptassay.models.context import Context
 from promptassay.models.endpoints import Endpoint
 from promptassay.models.local.embedded import CONTEXT, Embedded
 from promptassay.models.openai_compatible import origin
-from promptassay.models.secrets import find_secret
 from promptassay.prompt.model import Message
 from promptassay.protocol.assessment import digest
 from promptassay.text.prose import excerpt, words
+from promptassay.text.secrets import find_secret
 
 T = TypeVar("T")
 
@@ -116,6 +116,10 @@ class Model:
         ]
         headroom = max(self._worst(price, r) - cost for r, cost in zip(calls, usual, strict=True))
         return Estimate(len(calls), cost=sum(usual), headroom=headroom)
+
+    async def admit(self, request: Request) -> None:
+        """Raise if this one call, unless its reply is stored, could pass a cap."""
+        self.context.budget.admit(await self.estimate([] if self.stored(request) else [request]))
 
     def _worst(self, price: Price, request: Request) -> float:
         """A token is at least a byte, so the request's size bounds the input."""

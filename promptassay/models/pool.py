@@ -5,9 +5,10 @@ from collections import defaultdict
 
 from promptassay.config import Price
 from promptassay.models.calls import Backend
+from promptassay.models.catalogue import Listing, listings
 from promptassay.models.dialect import Dialect
 from promptassay.models.endpoints import Endpoint
-from promptassay.models.hosted import Hosted, list_price
+from promptassay.models.hosted import Hosted
 from promptassay.models.local.embedded import Embedded
 from promptassay.models.openai_compatible import OpenAICompatible, origin
 from promptassay.worker import Worker
@@ -18,7 +19,7 @@ class Pool:
         self._backends: dict[object, Backend] = {}
         self._lanes: dict[object, asyncio.Semaphore] = {}
         self._dialects: dict[object, Dialect] = defaultdict(Dialect)
-        self._prices: dict[str, Price | None] = {}
+        self._listings: dict[str, Listing] = {}
         self._litellm = Worker("litellm")
 
     def backend(self, endpoint: Endpoint, timeout: float) -> Backend:
@@ -48,9 +49,10 @@ class Pool:
     async def price(self, endpoint: Endpoint) -> Price | None:
         if endpoint.price or endpoint.kind != "hosted":
             return endpoint.price
-        if endpoint.model not in self._prices:
-            self._prices[endpoint.model] = await self._litellm.call(list_price, endpoint.model)
-        return self._prices[endpoint.model]
+        if not self._listings:
+            self._listings = await asyncio.to_thread(listings)
+        listed = self._listings.get(endpoint.model)
+        return listed.price if listed else None
 
     async def close(self) -> None:
         await asyncio.gather(self._litellm.close(), *(b.close() for b in self._backends.values()))

@@ -1,29 +1,13 @@
 """Finds the answer in a reply that has reasoning, fences or remarks around it."""
 
-import json
 import re
 from typing import Any
 
+from promptassay.text.json_values import json_values
 from promptassay.text.spans import Span
 
-_DECODER = json.JSONDecoder(strict=False)
-_START = re.compile(r"\{\s*\"|\[\s*\{")
 _THINKING_STARTS = re.compile(r"\s*<think(?:ing)?>")
 _THINKING_ENDS = re.compile(r"</think(?:ing)?>")
-
-
-def json_values(text: str) -> list[tuple[Span, Any]]:
-    """Each outermost JSON object, or list of them. Nothing is repaired."""
-    found, at = [], 0
-    while start := _START.search(text, at):
-        try:
-            value, at = _DECODER.raw_decode(text, start.start())
-            found.append((Span(start.start(), at), value))
-        except ValueError:
-            at = start.start() + 1
-        except RecursionError:
-            break
-    return found
 
 
 def after_reasoning(reply: str) -> str:

@@ -1,12 +1,14 @@
-"""YAML front matter."""
+"""YAML front matter, and the model parameters that every format's header may hold."""
 
 import re
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from promptassay.prompt.model import Header
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_yaml
 from promptassay.protocol.assessment import Problem
-from promptassay.text.lines import BOM, line_start
+from promptassay.text.lines import BOM
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
@@ -15,6 +17,7 @@ _OPENING = re.compile(rf"\s*+({_RULE})")
 _OPENING_AFTER_COMMENTS = re.compile(rf"(?:#[^\r\n]*+|\s)*+({_RULE})")
 _CLOSING = re.compile(rf"(?<=[\r\n]){_RULE}")
 _KEY = re.compile(r"(?:#[^\r\n]*+|\s)*+[\w.-]+:")
+_TEMPLATED = re.compile(r"^[\w ]+:[ \t]*\{[{%]|^\{%", re.M)
 
 # The only parameters that a file can pass to a model, by their name without case or underscores.
 _PARAMETERS: dict[str, tuple[str, type]] = {
@@ -23,6 +26,7 @@ _PARAMETERS: dict[str, tuple[str, type]] = {
     "topk": ("top_k", int),
     "seed": ("seed", int),
     "maxoutputtokens": ("max_tokens", int),
+    "maxcompletiontokens": ("max_tokens", int),
     "maxtokens": ("max_tokens", int),
     "stopsequences": ("stop", list),
     "stop": ("stop", list),
@@ -31,65 +35,73 @@ _PARAMETERS: dict[str, tuple[str, type]] = {
 }
 
 
-def split_header(text: str, *, markdown: bool) -> tuple[Header, Span, list[Problem]]:
-    """The header, the body and what is wrong with the header.
+def front_matter(text: str, *, markdown: bool = True) -> tuple[Span, Span | None] | None:
+    """The opening `---` and what it encloses, which is None if it is never closed.
 
     In Markdown, `#` begins a heading and not a comment, and `---` may be a mere rule.
     """
-    start = int(text.startswith(BOM))
-    opening = (_OPENING if markdown else _OPENING_AFTER_COMMENTS).match(text, start)
+    opening = (_OPENING if markdown else _OPENING_AFTER_COMMENTS).match(text, text.startswith(BOM))
     if not opening or (markdown and not _KEY.match(text, opening.end())):
-        return Header(), trimmed(text, Span(start, len(text))), []
+        return None
     closing = _CLOSING.search(text, opening.end())
-    body = trimmed(text, Span((closing or opening).end(), len(text)))
+    rule = Span(opening.start(1), opening.start(1) + 3)
+    return rule, Span(opening.end(), closing.start()) if closing else None
+
+
+def opens_with_template(text: str) -> bool:
+    """A block such as `TIME: {{ now }}` between two rules is prompt text, not a header."""
+    found = front_matter(text)
+    return bool(found and found[1] and _TEMPLATED.search(found[1].of(text)))
+
+
+def whole(text: str) -> Span:
+    return trimmed(text, Span(text.startswith(BOM), len(text)))
+
+
+def split_header(
+    text: str,
+    understand: Callable[[Node], Header] = Header,
+    *,
+    markdown: bool = True,
+    read: Callable[[str, Span], Node] = parse_yaml,
+) -> tuple[Header, Span, list[Problem]]:
+    """The header, the body and what is wrong with the header."""
+    if not (found := front_matter(text, markdown=markdown)):
+        return Header(), whole(text), []
+    rule, inside = found
+    body = trimmed(text, Span(inside.end + 3 if inside else rule.end, len(text)))
+    keys = Node({}, inside or rule)
     try:
-        if not closing:
-            rule = Span(opening.start(1), opening.start(1) + 3)
+        if not inside:
             raise Unreadable("The front matter is never closed. End it with a line of `---`.", rule)
-        root = parse_yaml(text, Span(opening.end(), closing.start()))
-        return _header(text, root.mapping("The front matter")), body, []
+        keys = Node(read(text, inside).mapping("The front matter"), inside)
+        return understand(keys), body, []
     except Unreadable as error:
-        return (
-            Header(),
-            body,
-            [Problem(code="invalid-header", message=error.message, span=error.span)],
-        )
+        return Header(keys), body, [error.problem("invalid-header")]
 
 
-def _header(text: str, keys: dict[str, Node]) -> Header:
-    def section(name: str) -> dict[str, Node]:
-        return keys[name].mapping(f"`{name}`") if name in keys else {}
+def with_parameters(header: Header, given: Mapping[str, Node]) -> Header:
+    """The header with those of these keys that are on the allow-list."""
+    values, spans = {}, {}
+    for key, node in given.items():
+        known = _PARAMETERS.get(key.replace("_", "").lower())
+        if known and not (node.empty or node.string().startswith("${")):
+            values[known[0]], spans[known[0]] = _parameter(key, node, known[1]), node.head
+    return replace(header, parameters=values, parameter_spans=spans)
 
-    def line_of(node: Node) -> Span:
-        first = node.span.of(text).splitlines() or [""]
-        start = node.span.start
-        return trimmed(text, Span(line_start(text, start), start + len(first[0])))
 
-    parameters, token_limit = {}, None
-    for key, node in (keys | section("config")).items():
-        if known := _PARAMETERS.get(key.replace("_", "").lower()):
-            name, kind = known
-            parameters[name] = _parameter(key, node, kind)
-            token_limit = line_of(node) if name == "max_tokens" else token_limit
+def with_response_format(header: Header, declared: Any, span: Span) -> Header:
+    """`declared` is a `response_format` in the shape of OpenAI's API."""
+    if not isinstance(declared, dict) or declared.get("type") not in ("json_object", "json_schema"):
+        return header
+    named = declared.get("json_schema", declared)
+    schema = named.get("schema") if isinstance(named, dict) else None
+    return replace(header, json_output=span, output_schema=schema)
 
-    inputs, output = section("input"), section("output")
-    defaults = dict.fromkeys(
-        _optional_inputs(inputs["schema"].data()) if "schema" in inputs else []
-    )
-    if "default" in inputs:
-        given = inputs["default"].mapping("`input.default`")
-        defaults |= {name: node.data(as_written=True) for name, node in given.items()}
 
-    schema, form = output.get("schema"), output.get("format")
-    declared = (form if form.value == "json" else None) if form else schema
-    return Header(
-        model=keys["model"].text("`model`") or None if "model" in keys else None,
-        parameters=parameters,
-        token_limit=token_limit,
-        defaults=defaults,
-        json_output=line_of(declared) if declared else None,
-        output_schema=schema.data() if schema and declared else None,
-    )
+def section(keys: Node, *path: str) -> dict[str, Node]:
+    node = keys.get(*path)
+    return node.mapping(f"`{'.'.join(path)}`") if node else {}
 
 
 def _parameter(key: str, node: Node, kind: type) -> Any:
@@ -104,12 +116,3 @@ def _parameter(key: str, node: Node, kind: type) -> Any:
         wanted = "a positive whole number" if kind is int else "a number"
         raise Unreadable(f"`{key}` must be {wanted}.", node.span) from None
     return value
-
-
-def _optional_inputs(schema: Any) -> list[str]:
-    if not isinstance(schema, dict):
-        return []
-    if isinstance(schema.get("properties"), dict):
-        required = schema.get("required")
-        return [n for n in schema["properties"] if isinstance(required, list) and n not in required]
-    return [name[:-1] for key in schema if (name := key.split("(")[0]).endswith("?")]

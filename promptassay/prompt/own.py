@@ -3,19 +3,20 @@
 from functools import cache
 from pathlib import Path
 
-from promptassay.prompt.formats import markdown, parse
 from promptassay.prompt.model import Message
+from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.protocol.assessment import digest
 from promptassay.text.files import read_text
+from promptassay.text.lines import plain
 
 
 @cache
 def _template(path: Path) -> str:
-    return parse(path, read_text(path), lambda _: None).template
+    return plain(read_text(path)).strip()
 
 
 def own_prompt(path: Path, **values: str) -> list[Message]:
-    return [Message("user", markdown.fill(_template(path), values))]
+    return [Message("user", DOUBLE_BRACES.fill(_template(path), values))]
 
 
 def as_data(name: str, text: str) -> str:

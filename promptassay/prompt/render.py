@@ -1,69 +1,174 @@
 """From a prompt and a case's variables to the messages that a model receives."""
 
-from collections.abc import Mapping, Sequence
+import json
+import re
+import secrets
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from typing import Any
 
 from promptassay.errors import AssayError
-from promptassay.prompt import handlebars
-from promptassay.prompt.formats import dotprompt, markdown
-from promptassay.prompt.model import Message, Prompt
+from promptassay.prompt.engines import handlebars, jinja
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import dotprompt, promptfoo, prompty, python_format
+from promptassay.prompt.model import Message, Prompt, check_rendered_size
+from promptassay.prompt.syntax.handlebars import HANDLEBARS
+from promptassay.prompt.syntax.jinja import JINJA, NUNJUCKS
+from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.prompt.values import bind, missing
+from promptassay.prompt.yaml_nodes import Unreadable, parse_document
+from promptassay.text.lines import plain
 from promptassay.worker import Sandbox
 
 Rendered = list[Message] | AssayError
+Turns = Sequence[tuple[str, str | None]]
+"""Roles and texts. The role is empty where nothing marks one, and media has no text."""
 
 _SECONDS = 8
 _BATCH = 200
-
-
-def bind(prompt: Prompt, variables: Mapping[str, Any]) -> dict[str, Any]:
-    """The case's values over the prompt's defaults. A column `Message` also fills `message`."""
-    wanted = {"input"} if prompt.takes_input else prompt.variables
-    folded = {name.casefold(): value for name, value in variables.items()}
-    loose = {name: folded[name.casefold()] for name in wanted if name.casefold() in folded}
-    return {**prompt.header.defaults, **loose, **variables}
+_MARKER = re.compile(rf"(?<=<)(?=<<)|(?={prompty.ROLE_LINE.pattern})", re.I | re.M)
+_DISGUISE = secrets.token_hex(16)
+_A_LIST_OF_MESSAGES = re.compile(r"\s*(?:\[\s*\{|- role:)")
 
 
 async def render(
-    prompt: Prompt, cases: Sequence[Mapping[str, Any]], sandbox: Sandbox
+    prompt: Prompt, cases: Sequence[Mapping[str, Any]], files: Files, sandbox: Sandbox
 ) -> list[Rendered]:
     inputs = [bind(prompt, variables) for variables in cases]
-    results: list[Rendered] = []
-    if prompt.format == dotprompt.NAME:
-        for at in range(0, len(inputs), _BATCH):
-            batch = (prompt.template, prompt.partials, inputs[at : at + _BATCH])
-            results += await sandbox.call("The template", _SECONDS, handlebars.render_each, *batch)
-    else:
-        template = prompt.template
-        results = [_fill(template, values) for values in inputs]
-    if not prompt.takes_input:
-        return results
-    unmarked = any(not role for role, _ in prompt.turns[:1])
+    filled: list[Turns | AssayError] = []
+    for at in range(0, len(inputs), _BATCH):
+        filled += await _fill(prompt, inputs[at : at + _BATCH], files, sandbox)
     return [
-        messages if isinstance(messages, AssayError) else _with_input(messages, values, unmarked)
-        for messages, values in zip(results, inputs, strict=True)
+        _or_error(partial(_messages, prompt, turns, values))
+        for turns, values in zip(filled, inputs, strict=True)
     ]
 
 
 async def output_schema(prompt: Prompt, sandbox: Sandbox) -> dict[str, Any] | None:
     """The JSON Schema of the output: empty for any JSON, None where the output is not JSON."""
     declared = prompt.header.output_schema
-    if not declared:
-        return {} if prompt.header.json_output else None
-    return await sandbox.call("The schema", _SECONDS, handlebars.json_schema, declared) or {}
+    if declared and prompt.header.picoschema:
+        declared = await sandbox.call("The schema", _SECONDS, handlebars.json_schema, declared)
+    return (declared if isinstance(declared, dict) else {}) if prompt.header.json_output else None
 
 
-def _fill(template: str, values: Mapping[str, Any]) -> Rendered:
+def _or_error(work: Callable[[], Any]) -> Any:
     try:
-        return [Message("user", markdown.fill(template, values))]
+        return work()
     except AssayError as error:
         return error
 
 
-def _with_input(
-    messages: list[Message], values: Mapping[str, Any], unmarked: bool
-) -> list[Message]:
-    if "input" not in values:
-        return messages
-    if unmarked and messages:
-        messages = [Message("system", messages[0].content), *messages[1:]]
-    return [*messages, Message("user", markdown.as_text(values["input"]))]
+async def _fill(
+    prompt: Prompt, inputs: list[dict[str, Any]], files: Files, sandbox: Sandbox
+) -> list[Turns | AssayError]:
+    syntax, call = prompt.syntax, partial(sandbox.call, "The template", _SECONDS)
+    roles = [scalar.role for scalar in prompt.scalars] or [""]
+    templates = [scalar.value for scalar in prompt.scalars] or [prompt.template]
+    if prompt.role_marker:
+        inputs = [_with_threads(prompt, _disguised(values)) for values in inputs]
+    if syntax is HANDLEBARS:
+        # Dotprompt trims the body only after front matter.
+        bare = prompt.format == dotprompt.NAME and not prompt.front_matter
+        template = plain(prompt.text) if bare else prompt.template
+        found: list[Turns | AssayError] = await call(
+            handlebars.render_each, template, prompt.partials, prompt.scan.helpers, inputs
+        )
+        return found
+    if isinstance(syntax, Placeholders):
+        texts = [_or_error(partial(_substituted, syntax, templates, values)) for values in inputs]
+    else:
+        dialect = NUNJUCKS if syntax is NUNJUCKS else JINJA
+        in_json = _is_a_list_of_messages(prompt) and prompt.template.startswith("[")
+        engine = partial(
+            jinja.render_each, nunjucks=dialect.nunjucks, in_json=in_json, inputs=inputs
+        )
+        sources = [dialect.source(template) for template in templates]
+        texts = await call(engine, sources, prompt.scan.helpers, prompt.path, files)
+    return [t if isinstance(t, AssayError) else list(zip(roles, t, strict=True)) for t in texts]
+
+
+def _substituted(syntax: Placeholders, templates: list[str], values: dict[str, Any]) -> list[str]:
+    return [syntax.fill(template, values) for template in templates]
+
+
+def _disguised(value: Any) -> Any:
+    """A value that holds a role's marker would otherwise open a new message."""
+    if isinstance(value, dict):
+        return {_disguised(key): _disguised(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_disguised(item) for item in value]
+    return _MARKER.sub(_DISGUISE, value) if isinstance(value, str) else value
+
+
+def _with_threads(prompt: Prompt, values: dict[str, Any]) -> dict[str, Any]:
+    """Prompty prints an input of the kind `thread` as turns of the conversation."""
+    for name, declared in (prompt.header.inputs or {}).items():
+        if declared.kind == "thread" and isinstance(values.get(name), list):
+            turns = [turn for turn in values[name] if isinstance(turn, dict)]
+            values[name] = "".join(
+                f"\n{t.get('role')}:\n{as_text(t.get('content'))}" for t in turns
+            )
+    return values
+
+
+def _messages(prompt: Prompt, turns: Turns | AssayError, values: dict[str, Any]) -> list[Message]:
+    for name in missing(prompt, values):
+        raise AssayError(f"No value is given for `{name}`.")
+    if isinstance(turns, AssayError):
+        raise turns
+    if prompt.format == prompty.NAME:
+        turns = _at_role_lines("".join(text or "" for _, text in turns))
+    elif _is_a_list_of_messages(prompt):
+        turns = _parsed(turns[0][1] or "")
+    if any(text is None for _, text in turns):
+        raise AssayError("This prompt attaches media, and only text can be sent.")
+    said = [Message(r or "user", t.replace(_DISGUISE, "")) for r, t in turns if t and t.strip()]
+    if said and prompt.input_follows and prompt.partials:
+        imported = (f'<file path="{n}">\n{t}\n</file>' for n, t in prompt.partials.items())
+        said[-1] = Message(said[-1].role, "\n\n".join([said[-1].content, *imported]))
+    if "input" in values and _leaves_room_for_input(prompt, values):
+        if said and not prompt.turns[0][0]:
+            said[0] = Message("system", said[0].content)
+        said.append(Message("user", as_text(values["input"])))
+    check_rendered_size(sum(len(message.content) for message in said))
+    return said
+
+
+def _leaves_room_for_input(prompt: Prompt, values: dict[str, Any]) -> bool:
+    if prompt.format == python_format.NAME:
+        return prompt.variables.isdisjoint(values)
+    return prompt.takes_input and "ARGUMENTS" not in prompt.variables
+
+
+def _at_role_lines(text: str) -> Turns:
+    lead, *parts = prompty.ROLE_LINE.split(text)
+    roles = [
+        {"developer": "system", "function": "user"}.get(r.lower(), r.lower()) for r in parts[::2]
+    ]
+    return [("system", lead.strip()), *zip(roles, map(str.strip, parts[1::2]), strict=True)]
+
+
+def _is_a_list_of_messages(prompt: Prompt) -> bool:
+    """One that can be read only after rendering."""
+    one_text = prompt.format == promptfoo.NAME and not any(s.role for s in prompt.scalars)
+    return (
+        one_text
+        and '"role"' in prompt.template.replace("- role:", '"role"')
+        and bool(_A_LIST_OF_MESSAGES.match(prompt.template))
+    )
+
+
+def _parsed(text: str) -> Turns:
+    try:
+        listed = json.loads(text) if text.lstrip().startswith("[") else parse_document(text).data()
+        return [(message["role"], _text_of(message["content"])) for message in listed]
+    except (ValueError, Unreadable, KeyError, TypeError):
+        raise AssayError("The prompt does not render to a list of `role` and `content`.") from None
+
+
+def _text_of(content: Any) -> str | None:
+    if not isinstance(content, list):
+        return as_text(content)
+    texts = [part["text"] for part in content if "text" in part]
+    return "\n".join(texts) if len(texts) == len(content) else None

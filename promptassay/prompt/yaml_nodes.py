@@ -4,32 +4,82 @@ import json
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 import yaml
 
+from promptassay.protocol.assessment import Problem
 from promptassay.text.lines import BOM, line_end, line_start
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 _MAX_DEPTH = 64
 _MAX_NODES = 2_000_000  # with aliases expanded
+SURROGATE_PAIR = r"u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}"
+_ESCAPE = re.compile(rf"\\(?:({SURROGATE_PAIR})|.)")
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
 class Unreadable(Exception):
     """A file cannot be understood from here on."""
 
-    def __init__(self, message: str, span: Span) -> None:
-        self.message, self.span = message, span
+    def __init__(self, message: str, span: Span, code: str | None = None) -> None:
+        self.message, self.span, self.code = message, span, code
+
+    def problem(self, code: str) -> Problem:
+        return Problem(code=self.code or code, message=self.message, span=self.span)
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Node:
     value: "str | list[Node] | dict[str, Node]"
     span: Span
     unquoted: bool = False
     size: int = 1
+    style: str = ""
+    """A scalar's quote, or its block's `|` or `>`."""
+    key: Span | None = None
+    """Of the key that it is the value of."""
+
+    @staticmethod
+    def of(data: Any, span: Span) -> "Node":
+        """JSON data, all of which stands at `span`."""
+        if isinstance(data, dict):
+            return Node({key: Node.of(value, span) for key, value in data.items()}, span)
+        if isinstance(data, list):
+            return Node([Node.of(value, span) for value in data], span)
+        if isinstance(data, Node):
+            return data
+        return Node(data, span) if isinstance(data, str) else Node(json.dumps(data), span, True)
+
+    @property
+    def head(self) -> Span:
+        """Where to point at it: its key, and its value too if that is short."""
+        short = (
+            isinstance(self.value, str) and self.style not in ("|", ">") and len(self.value) < 80
+        )
+        key = self.key or self.span
+        return Span(key.start, self.span.end) if short and key.start <= self.span.start else key
+
+    def get(self, *path: str) -> "Node | None":
+        """The value under these keys, if there is one."""
+        node: Node | None = self
+        for key in path:
+            node = node.value.get(key) if node and isinstance(node.value, dict) else None
+        return None if node is None or node.empty else node
+
+    def string(self, *path: str) -> str:
+        """The text under these keys. Empty if there is anything else."""
+        node = self.get(*path)
+        return node.value if node and isinstance(node.value, str) else ""
+
+    def scalars(self) -> "Iterator[Node]":
+        if isinstance(self.value, str):
+            yield self
+        else:
+            for child in self.value.values() if isinstance(self.value, dict) else self.value:
+                yield from child.scalars()
 
     @property
     def empty(self) -> bool:
@@ -68,10 +118,18 @@ def prints_as(value: object, written: str) -> bool:
     return json.dumps(value) == written and not written.endswith(".0")
 
 
+@lru_cache(maxsize=4)
+def parse_document(text: str) -> Node:
+    """A whole file. One that holds both a prompt and its tests is asked for more than once."""
+    return parse_yaml(text, Span(0, len(text)))
+
+
 def parse_yaml(text: str, span: Span) -> Node:
     """The YAML document that stands at `span` in `text`."""
     start = span.start + text.startswith(BOM, span.start)
     source = text[start : span.end]
+    if "\\u" in source and source.lstrip().startswith(("{", "[")):
+        source = _ESCAPE.sub(_as_one_escape, source)
     try:
         events = yaml.parse(source, Loader=yaml.CSafeLoader)
         return _Composer(events, start).document()
@@ -86,6 +144,14 @@ def parse_yaml(text: str, span: Span) -> Node:
         at, why = control.start() if control else 0, str(error).splitlines()[0]
     line = Span(max(line_start(text, start + at), start), line_end(text, start + at))
     raise Unreadable(f"This is not valid YAML: {why}.", trimmed(text, line))
+
+
+def _as_one_escape(found: re.Match[str]) -> str:
+    """JSON writes an emoji as two escapes, which YAML refuses. This is just as long."""
+    if not found[1]:
+        return found[0]
+    character = json.loads(f'"{found[0]}"')
+    return f"\\\n\\U{ord(character):08X}"
 
 
 class _Composer:
@@ -109,7 +175,8 @@ class _Composer:
                 raise Unreadable(f"No anchor is named `{event.anchor}`. Quote the value.", span)
             return self._anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
-            node = Node(event.value, span, unquoted=not event.style and not event.tag)
+            style = event.style or ""
+            node = Node(event.value, span, unquoted=not style and not event.tag, style=style)
         else:
             node = self._collection(isinstance(event, yaml.MappingStartEvent), span, depth)
         if event.anchor:
@@ -148,5 +215,5 @@ def _mapping(children: list[Node]) -> dict[str, Node]:
         elif key.value in own:
             raise Unreadable(f"`{key.value}` is given twice.", key.span)
         else:
-            own[key.value] = value
+            own[key.value], value.key = value, value.key or key.span
     return inherited | own

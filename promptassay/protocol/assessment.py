@@ -24,6 +24,13 @@ def finding_id(file: str, code: str, criterion: str, passage: str) -> str:
     return digest(file, code, criterion, " ".join(passage.split()))[:10]
 
 
+class Fix(Payload):
+    title: str
+    edits: tuple[Edit, ...]
+    safe: bool = False
+    """It has one right outcome, and leaves the words that the model reads as they are."""
+
+
 class Problem(Payload):
     """A fault in a file itself, found without a model."""
 
@@ -31,6 +38,9 @@ class Problem(Payload):
     message: str
     span: Span
     severity: wire.Severity = "error"
+    fix: Fix | None = None
+    id: str = ""
+    """Given when the rules are run."""
 
 
 class Finding(Payload):
@@ -97,7 +107,7 @@ class Source(Payload):
 class Assessment(Payload):
     type: wire.EvaluationType
     prompt: Source
-    tests: Source | None = None
+    tests: tuple[Source, ...] = ()
     model: str | None = None
     judge: str | None = None
     focus: str | None = None
@@ -112,7 +122,7 @@ class Assessment(Payload):
     together: list[Patch] = []
     """Those of them that may be applied at once."""
     cases: list[wire.CaseResult] = []
-    case_spans: list[Span] = []
+    case_places: list[tuple[Path, Span]] = []
     errors: list[str] = []
     """Why something could not be run or scored."""
     fix_errors: list[str] = []
@@ -125,6 +135,11 @@ class Assessment(Payload):
     @property
     def counts(self) -> Counter[wire.Status]:
         return Counter(case.status for case in self.cases if not case.quoted)
+
+    def place(self, index: int) -> tuple[Source, Span]:
+        """Where a case is written."""
+        path, span = self.case_places[index]
+        return next(source for source in (*self.tests, self.prompt) if source.path == path), span
 
     def evidence(self, finding: Finding, limit: int = _EVIDENCE_SHOWN) -> list[wire.Evidence]:
         if finding.opinion:

@@ -7,6 +7,8 @@ from promptassay.protocol.base import Payload
 EVALUATE = "promptassay.evaluate"
 REWRITE = "promptassay.rewriteFromEvaluation"
 ITERATE = "promptassay.iterate"
+DRAFT_TESTS = "promptassay.draftTests"
+DISMISS = "promptassay.dismiss"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
@@ -30,6 +32,8 @@ class Change(Payload):
     version: int | None
     summary: str
     applied: bool
+    uri: str | None = None
+    """The file that the edit is for, where that is not the prompt. A client may save it."""
 
 
 class Version(Payload):

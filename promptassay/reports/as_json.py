@@ -2,9 +2,9 @@
 
 import json
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any
 
-from promptassay.protocol.assessment import finding_id
 from promptassay.protocol.base import Range
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.text.lines import LineIndex
@@ -18,6 +18,7 @@ def reports_as_json(reports: Sequence[FileReport]) -> str:
     return dumps([{k: v for k, v in _entry(report).items() if v} for report in reports])
 
 
+@lru_cache(maxsize=4)
 def _lines(text: str) -> LineIndex:
     """Columns count UTF-16 units, as LSP's do by default."""
     return LineIndex(text, "utf-16", hide_bom=True)
@@ -26,12 +27,10 @@ def _lines(text: str) -> LineIndex:
 def _entry(report: FileReport) -> dict[str, Any]:
     findings = [
         {
-            "id": finding_id(
-                source.path.name, problem.code, problem.message, problem.span.of(source.text)
-            ),
-            **problem.model_dump(include={"code", "severity", "message"}),
+            **problem.model_dump(include={"id", "code", "severity", "message"}),
             "range": Range.of(_lines(source.text), problem.span).wire(),
             **({"path": shown_path(source.path)} if source.path != report.path else {}),
+            **({"fix": problem.fix.model_dump(include={"title", "safe"})} if problem.fix else {}),
         }
         for source, problem in report.problems
     ]
@@ -39,6 +38,7 @@ def _entry(report: FileReport) -> dict[str, Any]:
         "path": shown_path(report.path),
         "format": report.format,
         "findings": findings,
+        "fixed": report.fixed,
     }
     if assessment := report.assessment:
         lines = _lines(assessment.prompt.text)
@@ -56,6 +56,9 @@ def _entry(report: FileReport) -> dict[str, Any]:
         if draft := rewrite.draft:
             entry["verdict"] = draft.verdict and draft.verdict.wire()
             entry["rewritten"] = draft.acceptable and draft.text
+    if drafted := report.drafted:
+        entry |= {"tests": {"path": shown_path(drafted.path), "text": drafted.text}}
+        entry["written"] = report.written
     if estimate := report.estimate:
         cost = round(estimate.cost, 6) if estimate.priced else None
         entry["estimate"] = {"calls": estimate.calls + estimate.local_calls, "cost": cost}

@@ -2,11 +2,14 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Assessment, Problem, Source
 from promptassay.protocol.evaluation import Usage
-from promptassay.workflows.rewrite import Rewrite
+
+if TYPE_CHECKING:  # `check` starts sooner without the models
+    from promptassay.models.budget import Estimate
+    from promptassay.workflows.rewrite import Rewrite
 
 PASSED, FAILED, NOT_SCORED = 0, 1, 2
 
@@ -16,10 +19,14 @@ class FileReport:
     path: Path
     format: str | None = None
     problems: list[tuple[Source, Problem]] = field(default_factory=list)
+    blocked: bool = False
+    """A problem kept it from running."""
     assessment: Assessment | None = None
-    rewrite: Rewrite | None = None
+    drafted: Source | None = None
+    fixed: int = 0
+    rewrite: "Rewrite | None" = None
     written: bool = False
-    estimate: Estimate | None = None
+    estimate: "Estimate | None" = None
     usage: Usage | None = None
     error: str | None = None
     notices: list[str] = field(default_factory=list)
@@ -32,10 +39,12 @@ class FileReport:
     @property
     def exit_status(self) -> int:
         draft = self.rewrite.draft if self.rewrite else None
-        if self.problems or self.errors or (draft and draft.error):
+        if self.blocked or self.errors or (draft and draft.error):
             return NOT_SCORED
         cases = draft.cases if draft else self.assessment.cases if self.assessment else []
-        failed = any(case.status == "fail" for case in cases)
+        failed = any(case.status == "fail" for case in cases) or (
+            not draft and any(problem.severity == "error" for _, problem in self.problems)
+        )
         return FAILED if failed or (draft and draft.worse) else PASSED
 
 

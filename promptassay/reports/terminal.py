@@ -15,6 +15,7 @@ from promptassay.protocol.evaluation import Usage
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.text.lines import LineIndex, plain
 from promptassay.text.prose import count, excerpt
+from promptassay.text.secrets import masked
 from promptassay.text.spans import Span, apply
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
@@ -48,10 +49,15 @@ def labelled(label: str, message: str, colour: str) -> str:
 
 def report_lines(report: FileReport) -> Iterator[str]:
     for source, problem in report.problems:
-        yield labelled(f"{problem.severity}[{problem.code}]", problem.message, "red")
-        yield from _source(source, problem.span, "red")
+        colour = _COLOURS[problem.severity]
+        yield labelled(f"{problem.severity}[{problem.code}]", problem.message, colour)
+        yield from _source(source, problem.span, colour, problem.code, problem.id)
+        if fix := problem.fix:
+            yield labelled("fix", fix.title + " (with --fix)" * fix.safe, "green")
         yield ""
     name, assessment = paint(shown_path(report.path), bold=True), report.assessment
+    if report.drafted and not report.written:
+        yield paint(report.drafted.text)
     if report.estimate:
         yield f"{name}: {report.estimate}, before any fixes are written and tried"
     if not assessment:
@@ -61,8 +67,11 @@ def report_lines(report: FileReport) -> Iterator[str]:
     if report.rewrite and report.rewrite.draft:
         yield from diff_lines(assessment.prompt.text, report.rewrite.draft.text)
         yield ""
-    colour = "green" if assessment.passed else "red" if assessment.counts["fail"] else None
-    yield f"{name}: {paint(assessment.summary, colour)}"
+    if assessment.type == "prompt-only" and not report.rewrite:
+        for sample in filter(lambda case: case.output, assessment.cases):
+            yield labelled("sample", excerpt(sample.output or "", 600), "cyan")
+    outcome = "green" if assessment.passed else "red" if assessment.counts["fail"] else None
+    yield f"{name}: {paint(assessment.summary, outcome)}"
     if report.rewrite:
         yield f"{name}: {paint(report.rewrite.summary)}"
     facts = [
@@ -101,13 +110,12 @@ def _usage(usage: Usage) -> str:
 def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
     colour = _COLOURS[finding.severity]
     yield labelled(f"{finding.severity}[{finding.code}]", finding.message, colour)
-    yield from _source(assessment.prompt, finding.span, colour, finding.id)
-    tests = assessment.tests
+    yield from _source(assessment.prompt, finding.span, colour, finding.code, finding.id)
     for index, case in zip(
         finding.reasons, assessment.evidence(finding, _CASES_SHOWN), strict=False
     ):
-        assert tests
-        line = LineIndex(tests.text).position(assessment.case_spans[index].start)[0] + 1
+        tests, span = assessment.place(index)
+        line = LineIndex(tests.text).position(span.start)[0] + 1
         yield f"    {paint('=', 'blue')} {paint(f'{case.case} ({shown_path(tests.path)}:{line})')}"
         yield from (
             f"      {paint(f'{k:>8}', dim=True)}  {paint(excerpt(v, 200))}"
@@ -124,10 +132,16 @@ def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
     yield ""
 
 
-def _source(source: Source, span: Span, colour: str, note: str = "") -> Iterator[str]:
+def _source(source: Source, span: Span, colour: str, code: str, note: str) -> Iterator[str]:
     lines = LineIndex(source.text, hide_bom=True)
     number, column = lines.position(span.start)
-    line = lines.line(number).of(source.text).replace("\t", " ")
+    line = masked(lines.line(number).of(source.text)).replace("\t", " ")
+    if code == "secret":  # whatever its shape, it stays out of a CI log
+        line = (
+            line[:column]
+            + "*" * len(line[column:][: span.end - span.start])
+            + line[column + span.end - span.start :]
+        )
     skipped = max(column - 30, 0) if len(line) > _SOURCE_WIDTH else 0
     shown, start = line[skipped : skipped + _SOURCE_WIDTH], column - skipped
     marked = shown[start : start + span.end - span.start]

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 
-from promptassay.checks.assertions import describe, failure, is_lost, is_runnable, needs_sandbox
+from promptassay.checks.assertions import describe, failure, is_lost, needs_sandbox
 from promptassay.errors import AssayError
 from promptassay.models.calls import Enough, Reply
 from promptassay.prompt.cases.model import Assertion
@@ -21,14 +21,18 @@ def enough_for(assertions: Sequence[Assertion]) -> Enough:
     )
 
 
+def not_run(obstacle: str) -> str:
+    return f"Not run: {obstacle}."
+
+
 class Checker:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox, self._turn = sandbox, asyncio.Lock()
         self._broken: dict[str, str] = {}  # so that a runaway pattern is waited for once
 
     async def check(self, assertion: Assertion, reply: Reply) -> tuple[Status, str | None]:
-        if not is_runnable(assertion):
-            return "unscored", f"`{assertion.type}` checks are not run."
+        if assertion.obstacle:
+            return "unscored", not_run(assertion.obstacle)
         if reply.ending == "early" and not is_lost(assertion, reply.text):
             return "unscored", None
         if not needs_sandbox(assertion):

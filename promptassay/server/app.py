@@ -14,11 +14,12 @@ from pygls.exceptions import JsonRpcInvalidParams
 from pygls.lsp.server import LanguageServer
 
 from promptassay import __version__
-from promptassay.config import Flags, find_root, load_config
+from promptassay.config import WORKSPACE_FILE, Flags, find_root, load_config
 from promptassay.protocol.commands import Arguments
 from promptassay.server.documents import Document, path_of
 from promptassay.server.protocol import Protocol
 from promptassay.server.state import PromptState
+from promptassay.text.files import read_text
 from promptassay.text.lines import Encoding
 from promptassay.worker import claim_stdout
 from promptassay.workflows.engine import Engine
@@ -34,6 +35,10 @@ def as_message(text: str) -> str:
     return text.replace("](", "] (")
 
 
+def on_disk(path: Path) -> str:
+    return read_text(path) if path.is_file() else ""
+
+
 class PromptServer(LanguageServer):
     def __init__(self, flags: Flags) -> None:
         super().__init__("promptassay", __version__, protocol_cls=Protocol)
@@ -42,6 +47,8 @@ class PromptServer(LanguageServer):
         self.states: dict[Path, PromptState] = {}
         self.marked: dict[Path, str] = {}
         """The URI under which each file now has diagnostics."""
+        self.edited: dict[Path, tuple[str, str]] = {}
+        """Files that the editor changed for us and may not have saved: the old and new text."""
         self.settings: dict[str, Any] = {}
         self.settings_known = asyncio.Event()
         self.declined: set[tuple[Path, str]] = set()
@@ -77,8 +84,13 @@ class PromptServer(LanguageServer):
             *(folder.uri for folder in self.workspace.folders.values()),
         ]
         opened = [folder.resolve() for uri in uris if uri and (folder := path_of(uri))]
-        config = load_config(find_root(path.parent, opened), self.flags, self.settings)
-        return Workspace(config, {path: document.text for path, document in self.documents.items()})
+        root = find_root(path.parent, opened)
+        self.edited = {p: texts for p, texts in self.edited.items() if on_disk(p) == texts[0]}
+        edited = {file: new for file, (_, new) in self.edited.items()}
+        config = load_config(root, self.flags, self.settings, edited.get(root / WORKSPACE_FILE))
+        return Workspace(
+            config, edited | {p: document.text for p, document in self.documents.items()}
+        )
 
     def add_command(self, name: str, command: Command) -> None:
         async def handle(params: lsp.ExecuteCommandParams) -> Any:

@@ -3,27 +3,30 @@
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
+from pathlib import Path
 
+from promptassay.prompt.yaml_nodes import Unreadable, parse_document
 from promptassay.protocol.assessment import Assessment, Finding, Patch, Problem, Source
 from promptassay.text.diff import Drift
 from promptassay.text.lines import line_start
-from promptassay.text.spans import Span
+from promptassay.text.spans import Span, apply
+from promptassay.workflows.workspace import Subject
 
 _OFFERS_REMEMBERED = 16
-_TAG = re.compile(r"\{\{.*?\}\}")
+_TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\$?\{[\w:.-]+\}|\$ARGUMENTS")
 
 drift = lru_cache(maxsize=16)(Drift)
 
 
 @dataclass
 class PromptState:
+    subject: Subject
+    """The prompt and its tests, as they were last read."""
     problems: list[tuple[Source, Problem]] = field(default_factory=list)
-    """In the prompt and in its tests file."""
+    dismissed: set[str] = field(default_factory=set)
     assessment: Assessment | None = None
     streaming: Assessment | None = None
     """The failures so far of a run under way."""
-    tests: Source | None = None
-    """The tests file as it is now."""
     obstacle: str | None = None
     """Why the last run could not start."""
     estimate: str | None = None
@@ -40,22 +43,44 @@ class PromptState:
     def shown(self) -> Assessment | None:
         return self.streaming or self.assessment
 
+    @property
+    def sources(self) -> dict[Path, Source]:
+        """Each file that may have marks for this prompt."""
+        earlier = self.shown.tests if self.shown else ()
+        return {s.path: s for s in (*earlier, *self.subject.suite.sources, self.subject.source)}
+
+    def depends_on(self, path: Path) -> bool:
+        return path in self.sources or path in self.subject.prompt.scan.links.values()
+
+    def problems_in(self, path: Path, text: str) -> list[tuple[Problem, Span]]:
+        """Those whose passage is still there, and where. One that has moved loses its fix."""
+        return [
+            (p if source.text == text else p.model_copy(update={"fix": None}), span)
+            for source, p in self.problems
+            if source.path == path and (span := drift(source.text, text).follow(p.span))
+        ]
+
     def offer(self, after: str, before: str, title: str | None = None) -> None:
         self.offered[after] = (before, title)
         while len(self.offered) > _OFFERS_REMEMBERED:
             del self.offered[next(iter(self.offered))]
 
     def is_stale(self, text: str) -> bool:
-        return self.shown is not None and (
-            self.shown.tests != self.tests or self._drift(text).changed
+        if not self.shown:
+            return False
+        own = self.subject.prompt.path
+        then, now = (
+            [s for s in tests if s.path != own]
+            for tests in (self.shown.tests, self.subject.suite.sources)
         )
+        return then != now or self._drift(text).changed
 
     def findings(self, text: str) -> list[tuple[Finding, Span]]:
         """Those whose passage is still there, and where."""
         if not self.shown:
             return []
         moved = self._drift(text)
-        taken = {
+        taken = self.dismissed | {
             p.finding_id for p in self.shown.patches if moved.changed and self._is_taken(p, text)
         }
         followed = ((f, moved.follow(f.span)) for f in self.shown.findings if f.id not in taken)
@@ -64,7 +89,8 @@ class PromptState:
     def patches(self, text: str) -> list[Patch]:
         """Those that fit `text`. After an edit they are made anew for it, and are untested."""
         if not self.shown or not self.is_stale(text):
-            return self.shown.patches if self.shown else []
+            patches = self.shown.patches if self.shown else []
+            return [patch for patch in patches if patch.finding_id not in self.dismissed]
         moved, live = self._drift(text), {finding.id for finding, _ in self.findings(text)}
         return [
             patch.model_copy(update={"anchor": anchor, "trial": None})
@@ -88,6 +114,11 @@ class PromptState:
             ].partition("\n")[0].strip()
 
         lost = set(_TAG.findall(patch.edit.span.of(old))) - set(_TAG.findall(patch.new_text))
+        if self.subject.prompt.scalars:  # the string around it may be quoted otherwise by now
+            try:
+                parse_document(apply(text, [patch.model_copy(update={"anchor": anchor}).edit]))
+            except Unreadable:
+                return False
         return edges(old, was) == edges(text, anchor) and not lost
 
     def _is_taken(self, patch: Patch, text: str) -> bool:

@@ -37,6 +37,15 @@ def replace_text(path: Path, old: str, new: str) -> None:
         raise AssayError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def create_text(path: Path, text: str) -> None:
+    """Never in place of a file that is there."""
+    try:
+        with path.open("xb") as file:
+            file.write(text.encode())
+    except OSError as error:
+        raise AssayError(f"Cannot write {path}: {error.strerror}.") from None
+
+
 def canonical(path: Path) -> Path:
     """One name for a file. A link keeps its own name, as its tests are found beside it."""
     return path.absolute().parent.resolve() / path.name

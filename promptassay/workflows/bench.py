@@ -3,27 +3,27 @@
 import asyncio
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 from promptassay.checks.derived import derive
 from promptassay.errors import AssayError
 from promptassay.judge.findings import Graded
 from promptassay.judge.grading import Grader, Mark, status_of
-from promptassay.judge.rubric import compile_rubric
+from promptassay.judge.rubric import MUST, Criterion, compile_rubric
 from promptassay.models.budget import Estimate
 from promptassay.models.calls import Enough, Reply, Request
 from promptassay.models.model import Model
-from promptassay.models.secrets import redacted
-from promptassay.prompt.cases.model import Assertion, Case
-from promptassay.prompt.formats import parse
-from promptassay.prompt.formats.markdown import as_text
+from promptassay.prompt.cases.model import Assertion, Case, Suite
+from promptassay.prompt.formats import revised
+from promptassay.prompt.model import Prompt
 from promptassay.prompt.render import output_schema
+from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.evaluation import CaseResult
-from promptassay.run.checker import Checker, enough_for
+from promptassay.run.checker import Checker, enough_for, not_run
 from promptassay.run.requests import requests_for
 from promptassay.run.schedule import for_each
 from promptassay.text.prose import excerpt
+from promptassay.text.secrets import redacted
 from promptassay.workflows.engine import Job
 from promptassay.workflows.workspace import Subject
 
@@ -36,6 +36,8 @@ class Run:
 
     cases: Sequence[Case]
     requests: Mapping[int, Request]
+    not_run: Mapping[int, list[Mark]]
+    """The cases that cost no call, as nothing in them can be run."""
     graded: dict[int, Graded] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
 
@@ -46,35 +48,41 @@ class Run:
     @property
     def objections(self) -> list[str]:
         """Each reason, once, why something was not run or not scored."""
-        marks = [mark for _, marks in self.graded.values() for mark in marks]
+        groups = [*(marks for _, marks in self.graded.values()), *self.not_run.values()]
+        marks = [mark for marks in groups for mark in marks]
         reasons = [
             *self.errors.values(),
             *(m.reason for m in marks if m.status in ("error", "unscored")),
         ]
-        if bare := [self.cases[i].name for i, (_, marks) in self.graded.items() if not marks]:
+        unchecked = (self.cases[i] for i, (_, marks) in self.graded.items() if not marks)
+        if bare := [case.name for case in unchecked if not case.imported]:
             reasons.append(
                 f"Nothing is checked in {excerpt(', '.join(bare), 80)}. "
                 "Give each an expected answer or an assertion."
             )
-        if not self.requests:
+        if not (self.requests or self.not_run):
             reasons.append(
                 "The prompt quotes every case, so none counts. Add cases that it does not quote."
             )
         return list(dict.fromkeys(filter(None, reasons)))
 
     def _result(self, index: int, case: Case) -> CaseResult:
-        reply, marks = self.graded.get(index, (None, []))
+        reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
         failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
         given = redacted(case.input)
         return CaseResult(
             name=case.name,
-            status="error" if index in self.errors else status_of(marks),
+            status="error"
+            if index in self.errors
+            else status_of(case, marks)
+            if reply
+            else "unscored",
             output=reply and reply.text,
             checks=[mark.result for mark in marks],
             input=given if len(given) < _LONGEST_INPUT_KEPT else f"{given[:_LONGEST_INPUT_KEPT]}…",
             expected=None if case.answer is None else as_text(case.answer),
             error=self.errors.get(index, failed_call),
-            quoted=index not in self.requests,
+            quoted=index not in self.requests and index not in self.not_run,
             stopped_early=bool(reply and reply.ending == "early"),
         )
 
@@ -84,40 +92,56 @@ class Bench:
     """The rubric is the starting version's, so deleting an instruction cannot delete its check."""
 
     job: Job
-    path: Path
+    prompt: Prompt
     cases: Sequence[Case]
     schema: dict[str, Any] | None
-    derived: Sequence[Assertion]
+    derived: Sequence[Sequence[Assertion]]
+    """For each of the file's prompts."""
     target: Model
     grader: Grader
 
     @staticmethod
     async def set_up(job: Job, subject: Subject, focus: str | None) -> "Bench":
-        prompt = subject.prompt
+        """Without tests, for the sample, which is held only to what the prompt itself demands."""
+        prompt, suite = subject.prompt, subject.suite
+        cases = suite.cases or tuple(filter(None, [suite.sample]))
+        if not suite.cases:
+            suite, focus = Suite(), None
         target = await job.model("model", prompt)
         schema = await output_schema(prompt, job.sandbox)
-        derived = derive(prompt, schema)
-        rubric = compile_rubric(subject.suite, derived, prompt.template, focus)
+        derived = [derive(variant, schema) for variant in prompt.variants]
+        rubrics = [
+            compile_rubric(suite, checks, variant.template, focus)
+            for variant, checks in zip(prompt.variants, derived, strict=True)
+        ]
         judged = any(
-            not c.code_check for case in subject.suite.cases for c in rubric.for_case(case)
+            not c.code_check for case in cases for c in rubrics[case.variant].for_case(case)
         )
         judge = await job.model("judge", prompt) if judged else target
-        return Bench(
-            job,
-            prompt.path,
-            subject.suite.cases,
-            schema,
-            derived,
-            target,
-            Grader(rubric, judge, Checker(job.sandbox)),
-        )
+        grader = Grader(rubrics, judge, Checker(job.sandbox))
+        return Bench(job, prompt, cases, schema, derived, target, grader)
 
     async def plan(self, text: str) -> Run:
         """The requests that this version of the prompt makes."""
-        prompt = parse(self.path, text, self.job.workspace.read)
-        return Run(
-            self.cases, await requests_for(prompt, self.cases, self.schema, self.job.sandbox)
-        )
+        files, cases = self.job.workspace.files, self.cases
+        prompt = self.prompt if text == self.prompt.text else revised(self.prompt, text, files)
+        skipped = {
+            i: self._not_run(c) for i, c in enumerate(cases) if not self.grader.is_worth_a_call(c)
+        }
+        wanted = [index for index in range(len(cases)) if index not in skipped]
+        requests = await requests_for(prompt, cases, wanted, self.schema, files, self.job.sandbox)
+        return Run(cases, requests, skipped)
+
+    def _not_run(self, case: Case) -> list[Mark]:
+        own = [c for c in self.grader.criteria(case) if c.origin == "case"]
+        return [
+            Mark(
+                c,
+                "unscored",
+                not_run(case.obstacle or (c.assertion.obstacle if c.assertion else "")),
+            )
+            for c in own or [Criterion("runs", MUST, "goalAchievement", "case")]
+        ]
 
     async def estimate(self, run: Run) -> Estimate:
         """The calls that are not in the cache."""
@@ -125,9 +149,11 @@ class Bench:
         for index, request in run.requests.items():
             reply = self.target.stored(request, self._enough(index))
             to_target += [] if reply else [request]
-            question = self.grader.question(self.cases[index], reply.text if reply else "")
-            if question and not (reply and judge.stored(question.request)):
-                to_judge.append(question.request)
+            for _, question in self.grader.questions(
+                self.cases[index], reply.text if reply else ""
+            ):
+                if not (self.grader.exam.failed or (reply and judge.stored(question.request))):
+                    to_judge.append(question.request)
             if index % 50 == 49:
                 await asyncio.sleep(0)
         exam = self.grader.exam.outstanding if to_judge else []
@@ -171,9 +197,7 @@ class Bench:
 
     def _enough(self, index: int) -> Enough | None:
         """The judge must see a whole reply."""
-        checks = [
-            criterion.code_check for criterion in self.grader.rubric.for_case(self.cases[index])
-        ]
-        if all(checks) or self.grader.exam.failed:
-            return enough_for(list(filter(None, checks)))
+        criteria = self.grader.criteria(self.cases[index])
+        if all(criterion.code_check for criterion in criteria) or self.grader.exam.failed:
+            return enough_for([check for c in criteria if c.decisive and (check := c.code_check)])
         return None

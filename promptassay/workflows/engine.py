@@ -77,7 +77,8 @@ class Job:
         if choice == DEFAULT and judge.is_small and not self.context.config.flags.trust_judge:
             why = (
                 f"{prompt.path.name} has no test cases, and `local` is too small to review it. "
-                f"Add cases in {stem(prompt.path)}.tests.csv, or choose a stronger `judge`."
+                f"Draft tests, write some in {stem(prompt.path)}.tests.csv, "
+                "or choose a stronger `judge`."
             )
             endpoint = await self._stand_in("judge", choice, why, local_will_do=False)
             judge = self._models[choice.name] = Model(endpoint, self.context)

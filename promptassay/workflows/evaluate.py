@@ -54,7 +54,7 @@ async def evaluate(
     if not fixes:
         return assessment
     bench = measurement.bench if isinstance(measurement, OnCases) else None
-    fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.read), bench, assessment)
+    fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.files), bench, assessment)
     assessment = await fixing.run() if assessment.findings else assessment
     return publish(
         "finished", assessment, "" if assessment.errors or fixing.worth_repeating else fingerprint
@@ -83,7 +83,7 @@ def _as_version(job: Job, assessment: Assessment) -> Assessment:
 def _fingerprint(
     job: Job, subject: Subject, focus: str | None, measurement: OnCases | OfText
 ) -> str:
-    config, prompt, tests = job.context.config, subject.prompt, subject.suite.source
+    config, prompt, tests = job.context.config, subject.prompt, subject.suite.sources
     models = [(model.endpoint.identity, model.endpoint.trusted) for model in measurement.models]
     writer = job.choice("writer", prompt).name
     settings = (
@@ -92,6 +92,4 @@ def _fingerprint(
         config.flags.trust_judge,
         sorted(config.dismissed),
     )
-    return digest(
-        __version__, prompt.text, prompt.partials, tests and tests.text, focus, models, settings
-    )
+    return digest(__version__, prompt.text, measurement.requests, tests, focus, models, settings)

@@ -60,9 +60,7 @@ class Fixing:
         ):
             return []
         request = patches_request(prompt, self.assessment, findings)
-        self.job.context.budget.admit(
-            await writer.estimate([] if writer.stored(request) else [request])
-        )
+        await writer.admit(request)
         self.job.context.host.progress("Writing fixes")
         return await write_patches(writer, request, self.guard, findings)
 

@@ -1,5 +1,6 @@
 """The two kinds of evaluation, up to their findings."""
 
+import asyncio
 import time
 from collections.abc import Callable
 
@@ -8,9 +9,11 @@ from promptassay.errors import AssayError
 from promptassay.judge import review, scoring
 from promptassay.judge.exam import Exam
 from promptassay.judge.findings import Diagnosis
+from promptassay.judge.grades import Grade
 from promptassay.judge.grading import Mark
 from promptassay.judge.questions import about_prompt
 from promptassay.models.budget import Estimate
+from promptassay.models.calls import Request
 from promptassay.models.model import Model
 from promptassay.protocol.assessment import Assessment, Finding
 from promptassay.text.prose import count
@@ -23,16 +26,21 @@ Listener = Callable[[Assessment], None]
 
 async def prepare(job: Job, subject: Subject, focus: str | None) -> "OnCases | OfText":
     """Everything up to the first call."""
-    for source, problem in subject.problems:
-        raise AssayError(f"{source.path.name}: {problem.message}")
-    if not subject.prompt.template:
-        raise AssayError(f"{subject.prompt.path.name} has no text to evaluate yet.")
-    if not subject.suite.cases:
-        if subject.suite.source and not subject.suite.criteria:
-            job.context.notice(f"{subject.suite.source.path.name} holds no cases.")
-        return OfText(job, subject, focus, await job.reviewer(subject.prompt))
-    bench = await Bench.set_up(job, subject, focus)
-    return OnCases(bench, subject, focus, await bench.plan(subject.prompt.text))
+    subject.require_runnable()
+    prompt, suite = subject.prompt, subject.suite
+    if (suite.cases or suite.sample) and (stand_ins := sorted(prompt.scan.helpers)):
+        job.context.notice(
+            f"Only your application has {', '.join(f'`{name}`' for name in stand_ins)}. "
+            "What is passed to it is printed as it is."
+        )
+    if (suite.cases or suite.sample) and prompt.header.tools:
+        job.context.notice(f"The tools of {prompt.path.name} are not offered to the model.")
+    if suite.cases:
+        return await OnCases.set_up(job, subject, focus)
+    for source in suite.sources if not suite.criteria else ():
+        if source.path != prompt.path:
+            job.context.notice(f"{source.path.name} holds no cases.")
+    return await OfText.set_up(job, subject, focus)
 
 
 def _shown(job: Job, findings: list[Finding]) -> list[Finding]:
@@ -45,13 +53,31 @@ class OnCases:
 
     def __init__(self, bench: Bench, subject: Subject, focus: str | None, run: Run) -> None:
         self.bench, self._subject, self._focus, self._run = bench, subject, focus, run
-        prompt, (labels, _) = subject.prompt, labels_of(bench.cases, bench.schema)
-        file = bench.job.context.config.relative(prompt.path)
-        self._diagnosis = Diagnosis(prompt, file, bench.cases, bench.derived, labels)
+        labels, _ = labels_of(bench.cases, bench.schema)
+        file = bench.job.context.config.relative(subject.prompt.path)
+        self._diagnoses = [
+            Diagnosis(
+                variant,
+                f"{file}#{number}" if number else file,
+                {i: case for i, case in enumerate(bench.cases) if case.variant == number},
+                bench.derived[number],
+                labels,
+            )
+            for number, variant in enumerate(subject.prompt.variants)
+        ]
+
+    @staticmethod
+    async def set_up(job: Job, subject: Subject, focus: str | None) -> "OnCases":
+        bench = await Bench.set_up(job, subject, focus)
+        return OnCases(bench, subject, focus, await bench.plan(subject.prompt.text))
 
     @property
     def models(self) -> list[Model]:
         return [self.bench.target, self.bench.grader.judge]
+
+    @property
+    def requests(self) -> list[Request]:
+        return list(self._run.requests.values())
 
     async def estimate(self) -> Estimate:
         return await self.bench.estimate(self._run)
@@ -77,29 +103,41 @@ class OnCases:
         judged = any(
             not mark.criterion.code_check for _, marks in run.graded.values() for mark in marks
         )
+        findings = [f for d in self._diagnoses for f in d.findings(run.graded, run.requests)]
+        findings.sort(key=lambda f: (f.severity != "warning", -len(f.reasons), f.span))
+        counted = [result for result in results if not result.quoted]
         return Assessment(
             type="result",
             prompt=self._subject.source,
-            tests=self._subject.suite.source,
+            tests=self._subject.suite.sources,
             model=bench.target.name,
             judge=bench.grader.judge.name if judged else None,
             focus=self._focus,
             summary=scoring.summary(results, bench.target.name),
             headline=scoring.headline(results),
             score=scoring.score_cases(results),
-            passed=bool(run.requests) and all(results[i].status == "pass" for i in run.requests),
-            findings=_shown(bench.job, self._diagnosis.findings(run.graded, len(run.requests))),
+            passed=bool(counted) and all(result.status == "pass" for result in counted),
+            findings=_shown(bench.job, findings),
             cases=results,
-            case_spans=[case.span for case in bench.cases],
+            case_places=[(case.file, case.span) for case in bench.cases],
             errors=run.objections,
         )
 
 
 class OfText:
-    """A `prompt-only` evaluation."""
+    """A `prompt-only` evaluation: a review, and a run of the format's sample input."""
 
-    def __init__(self, job: Job, subject: Subject, focus: str | None, judge: Model) -> None:
-        self._job, self._subject, self._focus, self._judge = job, subject, focus, judge
+    def __init__(
+        self,
+        job: Job,
+        subject: Subject,
+        focus: str | None,
+        judge: Model | str,
+        sample: OnCases | None,
+    ) -> None:
+        """`judge` may also be the reason why there is none."""
+        self._job, self._subject, self._focus = job, subject, focus
+        self._judge, self._sample = judge, sample
         self._checklist = review.checklist(subject.suite, focus)
         prompt = subject.prompt
         declared = {
@@ -108,32 +146,85 @@ class OfText:
         }
         context = "\n\n".join(f"{name}:\n{text}" for name, text in declared.items() if text)
         self._question = about_prompt(self._checklist, prompt.template, focus, context)
-        self._exam = Exam(judge, "review")
+
+    @staticmethod
+    async def set_up(job: Job, subject: Subject, focus: str | None) -> "OfText":
+        """Raises only if neither the review nor the sample can be had."""
+        sample = None
+        try:
+            sample = await OnCases.set_up(job, subject, None) if subject.suite.sample else None
+        except AssayError as error:
+            obstacle = f"The sample was not run. {error}"
+        try:
+            judge = await job.reviewer(subject.prompt)
+        except AssayError as error:
+            if not sample:
+                raise
+            return OfText(job, subject, focus, str(error), sample)
+        if subject.suite.sample and not sample:
+            job.context.notice(obstacle)
+        return OfText(job, subject, focus, judge, sample)
 
     @property
     def models(self) -> list[Model]:
-        return [self._judge]
+        judge = [self._judge] if isinstance(self._judge, Model) else []
+        return judge + (self._sample.models if self._sample else [])
+
+    @property
+    def requests(self) -> list[Request]:
+        return [self._question.request, *(self._sample.requests if self._sample else [])]
 
     async def estimate(self) -> Estimate:
-        request = self._question.request
-        asked = [] if self._exam.failed or self._judge.stored(request) else [request]
-        return await self._judge.estimate([*self._exam.outstanding, *asked])
+        total = await self._sample.estimate() if self._sample else Estimate()
+        if isinstance(judge := self._judge, str):
+            return total
+        request, exam = self._question.request, Exam(judge, "review")
+        asked = [] if exam.failed or judge.stored(request) else [request]
+        return total + await judge.estimate([*exam.outstanding, *asked])
 
     async def take(self, so_far: Listener | None = None) -> Assessment:
-        prompt, context = self._subject.prompt, self._job.context
+        if not self._sample:
+            return await self._review()
+        reviewed, run = await asyncio.gather(self._review(), self._sample.take())
+        [case] = run.cases
+        outcome = {"pass": "keeps to", "fail": "breaks"}.get(case.status)
+        said = f"On {run.model}, the reply to the sample {outcome} the prompt's own rules."
+        if not outcome:
+            said = "" if case.error else f"The sample ran on {run.model}, with nothing to check."
+        return reviewed.model_copy(
+            update={
+                "model": run.model,
+                "summary": f"{reviewed.summary} {said}".strip(),
+                "passed": reviewed.passed and case.status in ("pass", "unscored"),
+                "findings": run.findings + reviewed.findings,
+                "cases": run.cases,
+                "case_places": run.case_places,
+                "errors": list(dict.fromkeys(filter(None, [*reviewed.errors, case.error]))),
+            }
+        )
+
+    async def _grades(self) -> list[Grade]:
+        if isinstance(judge := self._judge, str):
+            raise AssayError(judge)
+        if objection := await Exam(judge, "review").objection():
+            raise AssayError(objection)
+        self._job.context.host.progress("Reviewing the prompt")
+        return await self._question.put_to(judge)
+
+    async def _review(self) -> Assessment:
+        prompt, file = (
+            self._subject.prompt,
+            self._job.context.config.relative(self._subject.prompt.path),
+        )
         marks: list[Mark] = []
         findings: list[Finding] = []
+        error, name = None, self._judge.name if isinstance(self._judge, Model) else None
         try:
-            if not (error := await self._exam.objection()):
-                context.host.progress("Reviewing the prompt")
-                grades = await self._question.put_to(self._judge)
-                marks, findings = review.conclude(
-                    prompt, context.config.relative(prompt.path), self._checklist, grades
-                )
+            marks, findings = review.conclude(prompt, file, self._checklist, await self._grades())
         except AssayError as failure:
             error = str(failure)
         score = scoring.score("prompt-only", [mark.result for mark in marks])
-        met, name = sum(mark.status == "pass" for mark in marks), self._judge.name
+        met = sum(mark.status == "pass" for mark in marks)
         unquoted = len(marks) - met - len(findings)
         findings = _shown(self._job, findings[: review.MAX_FINDINGS])
         summary = f"In the opinion of {name}, the prompt meets {met} of {len(marks)} points. "
@@ -143,7 +234,7 @@ class OfText:
         return Assessment(
             type="prompt-only",
             prompt=self._subject.source,
-            tests=self._subject.suite.source,
+            tests=self._subject.suite.sources,
             judge=name,
             focus=self._focus,
             summary=f"{'Not reviewed. ' if error else summary}It has no test cases to run.",

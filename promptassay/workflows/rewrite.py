@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
 from promptassay.judge.statistics import compare
-from promptassay.prompt.formats import parse
+from promptassay.prompt.formats import revised
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.evaluation import CaseResult, Verdict
 from promptassay.text.prose import count
@@ -87,7 +87,7 @@ class _Rewriter:
 
     @property
     def _guard(self) -> Guard:
-        return Guard(self.subject.prompt, self.subject.suite, self.job.workspace.read)
+        return Guard(self.subject.prompt, self.subject.suite, self.job.workspace.files)
 
     async def draft(self) -> tuple[Draft | None, str]:
         """The draft, and a sentence on where it came from."""
@@ -106,7 +106,7 @@ class _Rewriter:
                     else (None, f"no fix passed its trial, and {why}")
                 )
             request = draft_request(prompt, self.before, self.findings)
-            context.budget.admit(await writer.estimate([] if writer.stored(request) else [request]))
+            await writer.admit(request)
             context.host.progress("Rewriting")
             text = await write_draft(writer, request, self._guard, self.findings)
         except AssayError as error:
@@ -129,7 +129,9 @@ class _Rewriter:
 
     async def _evaluated(self, text: str) -> Draft:
         try:
-            return await (self._on_cases(text) if self.before.cases else self._by_review(text))
+            return await (
+                self._on_cases(text) if self.before.type == "result" else self._by_review(text)
+            )
         except AssayError as error:
             return Draft(text, f"It could not be evaluated. {error}", error=str(error))
 
@@ -151,7 +153,7 @@ class _Rewriter:
 
     async def _by_review(self, text: str) -> Draft:
         subject = replace(
-            self.subject, prompt=parse(self.subject.prompt.path, text, self.job.workspace.read)
+            self.subject, prompt=revised(self.subject.prompt, text, self.job.workspace.files)
         )
         measurement = await prepare(self.job, subject, self.before.focus)
         self.job.context.budget.admit(await measurement.estimate())
@@ -159,7 +161,9 @@ class _Rewriter:
         old, new = self.before.score.overall or 0, after.score.overall
         if new is None:
             raise AssayError(after.errors[0])
+        broke = after.counts["fail"] > self.before.counts["fail"]
         result = (
-            f"The review goes from {old} to {new}. That is the judge's opinion, as no case was run."
+            f"The review goes from {old} to {new}. That is the judge's opinion, as no test was run."
         )
-        return Draft(text, result, after.headline, worse=new < old - _TIE)
+        result += " The reply to the sample now breaks the prompt's own rules." * broke
+        return Draft(text, result, after.headline, worse=broke or new < old - _TIE)

@@ -1,5 +1,8 @@
 """Listing and restoring stored versions."""
 
+from contextlib import closing
+
+from promptassay.config import store_folder
 from promptassay.protocol.assessment import Source
 from promptassay.protocol.commands import Version
 from promptassay.store.history import History
@@ -17,6 +20,13 @@ def list_versions(history: History, current: Source) -> list[Version]:
         )
         for v in history.versions(current.path)
     ]
+
+
+def keep_both(current: Source, text: str, summary: str) -> None:
+    """Before a file is fixed without an evaluation."""
+    with closing(History(store_folder())) as history:
+        history.record(current.path, current.text, "before fix")
+        history.record(current.path, text, "fix", summary)
 
 
 def restore(history: History, current: Source, name: int | str) -> tuple[int, str]:

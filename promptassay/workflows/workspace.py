@@ -1,17 +1,24 @@
 """A workspace's files as the user sees them, and the prompt and cases that they hold."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from promptassay.config import Config
 from promptassay.errors import AssayError
-from promptassay.prompt.cases.load import parse_suite, prompts_beside, tests_beside
+from promptassay.prompt.cases.load import load_suite, prompts_beside, tests_beside
 from promptassay.prompt.cases.model import Suite
-from promptassay.prompt.formats import SUFFIXES, is_partial, looks_like_prompt, parse
+from promptassay.prompt.cases.skill_evals import skill_of
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import could_be_prompt, is_partial, looks_like_prompt, parse
 from promptassay.prompt.model import Prompt
+from promptassay.prompt.promptfoo_config import config_of, configs_near, is_config
+from promptassay.prompt.yaml_nodes import Unreadable
 from promptassay.protocol.assessment import Problem, Source
-from promptassay.text.files import read_text
+
+_DATA = (".csv", ".jsonl", ".json", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)
@@ -27,9 +34,14 @@ class Subject:
 
     @property
     def problems(self) -> list[tuple[Source, Problem]]:
-        tests = self.suite.source
-        own = [(self.source, problem) for problem in self.prompt.problems]
-        return own + [(tests, problem) for problem in self.suite.problems if tests]
+        """What keeps it from running."""
+        return [*((self.source, problem) for problem in self.prompt.problems), *self.suite.problems]
+
+    def require_runnable(self) -> None:
+        for source, problem in self.problems:
+            raise AssayError(f"{source.path.name}: {problem.message}")
+        if not self.prompt.template:
+            raise AssayError(f"{self.prompt.path.name} has no text to evaluate yet.")
 
 
 @dataclass(frozen=True)
@@ -38,54 +50,49 @@ class Workspace:
     unsaved: Mapping[Path, str] = field(default_factory=dict)
     """The text of the files that are open in an editor."""
 
-    def text(self, path: Path) -> str:
-        """Of a file that the user named."""
-        return self.unsaved[path] if path in self.unsaved else read_text(path)
+    @cached_property
+    def files(self) -> Files:
+        return Files(self.config.root, self.unsaved)
 
-    def read(self, path: Path) -> str | None:
-        """Of a file that a repository refers to, which may not lead out of the workspace."""
-        real, root = path.resolve(), self.config.root
-        if not self._exists(real):
-            return None
-        inside = real.relative_to(root).parts if real.is_relative_to(root) else None
-        if inside is None or any(part == ".git" or part.startswith(".env") for part in inside):
-            raise AssayError(
-                f"{path.name} leads outside the workspace or to a private file, so it is not read."
-            )
-        return self.text(real)
+    def text(self, path: Path) -> str:
+        """Of a prompt. A link may not lead out of the workspace."""
+        linked = path not in self.unsaved and path.is_symlink()
+        return (self.files.read(path) if linked else None) or self.files.text(path)
 
     def is_prompt(self, path: Path) -> bool:
         if self.config.excludes(path) or is_partial(path) or prompts_beside(path):
             return False
         if self.config.includes(path):
             return True
-        if not path.name.lower().endswith(SUFFIXES):
+        if not could_be_prompt(path):
             return False
-        return any(map(self._exists, tests_beside(path))) or looks_like_prompt(
-            path, self.text(path)
-        )
+        if is_config(path):
+            return bool((prompt := self.prompt(path)).template or prompt.problems)
+        has_tests = path.suffix not in _DATA and any(map(self.files.exists, tests_beside(path)))
+        return has_tests or looks_like_prompt(path, self.text(path), self.files)
+
+    def is_checked(self, path: Path) -> bool:
+        """The rules also read a partial, which is never run alone."""
+        return self.is_prompt(path) or (is_partial(path) and not self.config.excludes(path))
 
     def prompts_of(self, path: Path) -> list[Path]:
-        """The prompts that a file is, or is the tests file of."""
-        return [p for p in prompts_beside(path) or [path] if self._exists(p) and self.is_prompt(p)]
+        """The prompts that a file is, or holds the tests of."""
+        skill = skill_of(path)
+        found = [*prompts_beside(path), *([skill] if skill else []), path]
+        prompts = [p for p in found if self.files.exists(p) and self.is_prompt(p)]
+        if is_config(path) and (config := config_of(path, self.text(path), self.files)):
+            with suppress(Unreadable):  # the config itself is then among them, with its fault
+                prompts += [p for p in config.prompt_files() if not self.config.excludes(p)]
+        elif not prompts and path.suffix in _DATA:
+            near = (c.source.path for c in configs_near(path, self.files))
+            named = [prompt for config in near for prompt in self.prompts_of(config)]
+            prompts = [p for p in named if path in (s.path for s in self.subject(p).suite.sources)]
+        return prompts
 
     def prompt(self, path: Path) -> Prompt:
-        linked = self.read(path) if path not in self.unsaved and path.is_symlink() else None
-        return parse(path, linked or self.text(path), self.read)
-
-    def tests(self, path: Path) -> Source | None:
-        """The tests file beside a prompt."""
-        found = [file for file in tests_beside(path) if self._exists(file)]
-        if len(found) > 1:
-            raise AssayError(
-                f"Both {found[0].name} and {found[1].name} hold tests for {path.name}. Keep one."
-            )
-        return Source(path=found[0], text=self.read(found[0]) or "") if found else None
+        return parse(path, self.text(path), self.files)
 
     def subject(self, path: Path, tests: Path | None = None) -> Subject:
         prompt = self.prompt(path)
-        source = Source(path=tests, text=self.text(tests)) if tests else self.tests(path)
-        return Subject(prompt, parse_suite(source, prompt) if source else Suite())
-
-    def _exists(self, path: Path) -> bool:
-        return path in self.unsaved or path.is_file()
+        only = Source(path=tests, text=self.files.text(tests)) if tests else None
+        return Subject(prompt, load_suite(prompt, self.files, only))

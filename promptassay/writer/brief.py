@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data
 from promptassay.protocol.assessment import Assessment, Finding
 from promptassay.text.lines import plain
@@ -10,11 +11,12 @@ from promptassay.text.prose import excerpt
 _MAX_FINDINGS = 6
 _MAX_ANCHORS = 6
 _ANCHOR_LENGTH = 240
+_IN_THE_HEADER = ("token-limit", "wrong-choice")
 
 
 def fixable(findings: Sequence[Finding]) -> list[Finding]:
     """Those that a change to the body can answer, the most pressing first and each once."""
-    distinct = {(f.message, f.span): f for f in findings if f.code != "token-limit"}
+    distinct = {(f.message, f.span): f for f in findings if f.code not in _IN_THE_HEADER}
     # What rests on a single case's own check is passed on only if there is nothing else.
     general = [finding for finding in distinct.values() if not finding.sample_specific]
     return sorted(general or distinct.values(), key=lambda f: f.severity != "warning")[
@@ -22,8 +24,7 @@ def fixable(findings: Sequence[Finding]) -> list[Finding]:
     ]
 
 
-def brief(assessment: Assessment, findings: Sequence[Finding]) -> str:
-    text = assessment.prompt.text
+def brief(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> str:
     parts = [f"Result: {assessment.summary}"]
     if assessment.focus:
         parts.append(f"The author's concern: {assessment.focus}")
@@ -31,7 +32,7 @@ def brief(assessment: Assessment, findings: Sequence[Finding]) -> str:
     for number, finding in enumerate(findings, 1):
         lines = [f"Finding {number}: {finding.message}"]
         if finding.names_passage:
-            lines.append(f"  Passage: {excerpt(finding.span.of(text), 400)}")
+            lines.append(f"  Passage: {excerpt(prompt.say(finding.span), 400)}")
         if finding.sample_specific:
             lines.append(
                 "  This rests on one case. Act on it only with a rule that fits other inputs too."
@@ -44,7 +45,7 @@ def brief(assessment: Assessment, findings: Sequence[Finding]) -> str:
         for patch in assessment.patches:
             # A patch that copies cases is left out, or the writer would copy them too.
             if patch.finding_id == finding.id and not patch.copies_tests:
-                change = f"{patch.op} at “{excerpt(patch.anchor.of(text), 80)}”"
+                change = f"{patch.op} at “{excerpt(prompt.say(patch.anchor), 80)}”"
                 lines.append(
                     f"  Proposed: {patch.title}; {change}: {plain(patch.new_text).strip()}"
                 )

@@ -5,17 +5,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from promptassay.errors import AssayError
 from promptassay.models.calls import Request, Unusable
 from promptassay.models.model import Model
 from promptassay.models.replies import after_reasoning, answers
+from promptassay.prompt.editing import with_template
+from promptassay.prompt.formats import python_format
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data, own_prompt
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.text.lines import plain, with_line_ends_of
 from promptassay.text.prose import excerpt
-from promptassay.text.spans import Edit, apply, find_quote
+from promptassay.text.spans import Edit, Span, apply
 from promptassay.writer.brief import brief
 from promptassay.writer.guard import Guard
+from promptassay.writer.patches import make_patch
 
 _HERE = Path(__file__).parent
 _WRAPPER = re.compile(
@@ -26,12 +30,7 @@ _WRAPPER = re.compile(
 def _request(
     name: str, prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]
 ) -> Request:
-    roles = (
-        'Turns begin at markers such as {{role "user"}}.'
-        if prompt.has_roles
-        else "The format has no other template syntax."
-    )
-    [rules] = own_prompt(_HERE / "rules.prompt.md", roles=roles)
+    [rules] = own_prompt(_HERE / "rules.prompt.md", syntax=_syntax(prompt))
     shown = as_data("prompt", prompt.template)
     if header := prompt.front_matter:
         aside = "The file's front matter, which is not yours to change or repeat:"
@@ -40,9 +39,22 @@ def _request(
         _HERE / f"{name}.prompt.md",
         rules=rules.content,
         prompt=shown,
-        brief=brief(assessment, findings),
+        brief=brief(prompt, assessment, findings),
     )
     return Request(messages, room=len(prompt.template.encode()) // 3 if name == "rewrite" else 400)
+
+
+def _syntax(prompt: Prompt) -> str:
+    said = []
+    if prompt.variables:
+        said.append(f"A variable is written as {prompt.syntax.spelling % min(prompt.variables)}.")
+    if prompt.format == python_format.NAME:
+        said.append("A brace that is meant as text is doubled.")
+    if prompt.role_marker:
+        said.append(f"Turns begin at markers such as `{prompt.role_marker % 'user'}`.")
+    if len(prompt.scalars) > 1:
+        said.append("Keep each line that names a message in square brackets, and add none.")
+    return " ".join(said)
 
 
 def patches_request(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> Request:
@@ -93,20 +105,20 @@ def _patch(entry: Any, guard: Guard, findings: Sequence[Finding]) -> Patch:
     if finding is None:
         raise Unusable("a patch must give the number of its `finding`")
 
-    places = find_quote(prompt.text, with_line_ends_of(prompt.text, old), prompt.body)
+    places = prompt.find(with_line_ends_of(prompt.text, old))
     if isinstance(nth := fields.get("occurrence"), int) and nth > 0:
         places = places[nth - 1 : nth]
     if len(places) != 1:
         raise Unusable(f"“{excerpt(old, 60)}” stands in the prompt {len(places)} times, not once")
     if op == "insert" and new[:1].isalpha() and new[:1].isupper() and not old[-1:].isspace():
         new = f" {new}"  # a new sentence, without the space before it
-    patch = Patch(
-        anchor=places[0],
-        op=op,
-        new_text=with_line_ends_of(prompt.text, new.encode(errors="replace").decode()),
-        instruction=excerpt(title.encode(errors="replace").decode(), 100).rstrip("."),
-        finding_id=finding.id,
-    )
+    place = Span(places[0].end, places[0].end) if op == "insert" else places[0]
+    title = excerpt(title.encode(errors="replace").decode(), 100).rstrip(".")
+    change = Edit(place, new.encode(errors="replace").decode())
+    try:
+        patch = make_patch(prompt, [change], title, finding, places[0])
+    except AssayError as error:
+        raise Unusable(str(error).rstrip(".")) from None
     text = apply(prompt.text, [patch.edit])
     if refusal := "it changes nothing" if text == prompt.text else guard.refusal(text, [finding]):
         raise Unusable(refusal)
@@ -126,7 +138,10 @@ async def write_draft(
         body = body.removeprefix(prompt.front_matter).strip()
         if body.startswith("---") and not prompt.template.startswith("---"):
             raise Unusable("it changes the front matter")
-        text = apply(prompt.text, [Edit(prompt.body, with_line_ends_of(prompt.text, body))])
+        try:
+            text = with_template(prompt, body)
+        except AssayError as error:
+            raise Unusable(str(error).rstrip(".")) from None
         if refusal := guard.refusal(text, findings):
             raise Unusable(refusal)
         return prompt.text if body == prompt.template else text

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
-from promptassay.prompt.formats.markdown import as_text
+from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.text.prose import content_words
 
 _MAX_LABELS_SHOWN = 12

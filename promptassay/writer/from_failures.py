@@ -4,22 +4,24 @@ import json
 import tomllib
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from promptassay.checks.answers import labels_of
+from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.text.files import read_text
 from promptassay.text.language import language
-from promptassay.text.lines import line_end, line_start, plain, with_line_ends_of
-from promptassay.text.prose import count, trimmed, without_code
-from promptassay.text.spans import Edit, Span, apply
+from promptassay.text.prose import count, without_code
+from promptassay.text.spans import Edit, apply
 from promptassay.writer import examples, json_shape
 from promptassay.writer.guard import Guard
 from promptassay.writer.layout import Layout
+from promptassay.writer.patches import make_patch
 
 _SHOWN_BY_EXAMPLE = (
     "unlisted-label",
@@ -39,9 +41,13 @@ def _phrasebook() -> dict[str, dict[str, str]]:
 def spelled_out(guard: Guard, assessment: Assessment, schema: dict[str, Any] | None) -> list[Patch]:
     """Untried patches for the assessment's findings."""
     prompt, findings = guard.prompt, {finding.id: finding for finding in assessment.findings}
+    patches: list[Patch] = []
+    for number, variant in enumerate(prompt.variants):
+        with suppress(AssayError):  # its file has no room for them
+            patches += _Speller(variant, number, guard.suite.cases, assessment, schema).patches()
     return [
         patch
-        for patch in _Speller(prompt, guard.suite.cases, assessment, schema).patches()
+        for patch in patches
         if not guard.refusal(
             apply(prompt.text, [patch.edit]), [findings[patch.finding_id]], from_failures=True
         )
@@ -52,6 +58,7 @@ class _Speller:
     def __init__(
         self,
         prompt: Prompt,
+        variant: int,
         cases: Sequence[Case],
         assessment: Assessment,
         schema: dict[str, Any] | None,
@@ -62,20 +69,24 @@ class _Speller:
             assessment,
             schema,
         )
-        self._layout = Layout(prompt, cases)
+        self._own = {i for i, c in enumerate(cases) if c.variant == variant and c.rivals is None}
+        self._layout = Layout(prompt, [cases[index] for index in sorted(self._own)])
         self._labels, self._labels_from_tests = labels_of(cases, schema)
         prose = without_code(prompt.unmarked)
         code = language(prose) or ("en" if prose.isascii() else "")
         self._say = _phrasebook().get(code, _phrasebook()["neutral"])
 
     def patches(self) -> Iterator[Patch]:
-        findings = self._assessment.findings
+        findings = [f for f in self._assessment.findings if self._own.issuperset(f.reasons)]
         said: list[tuple[str, Edit]] = []
         for finding in findings:
-            if finding.code == "wrong-length":
-                limit = " ".join(finding.span.of(self._prompt.text).split())
+            if finding.code in ("wrong-length", "broken-instruction"):
+                limit = " ".join(self._prompt.say(finding.span).split())
+                what = "limit" if finding.code == "wrong-length" else "instruction"
                 yield self._patch(
-                    "Restate the limit where it is read last", finding, [self._layout.append(limit)]
+                    f"Restate the {what} where it is read last",
+                    finding,
+                    [self._layout.append(limit)],
                 )
             elif (stated := self._statement(finding)) and all(
                 stated[0] != title for title, _ in said
@@ -86,7 +97,8 @@ class _Speller:
         # Examples work best beside the rule that they show, so this patch brings that rule along.
         taught = [finding for finding in findings if finding.code in _SHOWN_BY_EXAMPLE]
         shown = self._examples(taught) if taught else []
-        if shown and (edit := self._layout.demonstrate(shown)):
+        if shown:
+            edit = self._layout.demonstrate(shown)
             action = f"{said[0][0]}, and show" if said else "Show"
             title = f"{action} {count(len(shown), 'example')} copied from your tests"
             patch = self._patch(title, taught[0], [*(rule for _, rule in said[:1]), edit])
@@ -126,25 +138,8 @@ class _Speller:
         confused = Counter(self._cases[i].answer for i in failed if self._labels)
         confused.update((results[i].output or "").strip() for i in failed if self._labels)
         wanted = [label for label, _ in confused.most_common() if label in self._labels]
-        usable = [index for index, result in enumerate(results) if not result.quoted]
+        usable = [index for index in sorted(self._own) if not results[index].quoted]
         return examples.choose(self._cases, failed, usable, wanted)
 
     def _patch(self, title: str, finding: Finding, edits: list[Edit]) -> Patch:
-        """One patch that makes all of these insertions."""
-        text, body = self._prompt.text, self._prompt.body
-        first, last = min(e.span.start for e in edits), max(e.span.end for e in edits)
-        before = trimmed(text, Span(max(line_start(text, first), body.start), first))
-        inserts = first == last and before.end == first and before.start < first
-        if inserts:
-            anchor, new = before, "".join(edit.text for edit in edits)
-        else:
-            anchor = Span(first, max(last, min(line_end(text, last), body.end)))
-            new = apply(anchor.of(text), [Edit(e.span.shifted(-first), e.text) for e in edits])
-        new = with_line_ends_of(text, plain(new))
-        return Patch(
-            anchor=anchor,
-            op="insert" if inserts else "replace",
-            new_text=new,
-            instruction=title,
-            finding_id=finding.id,
-        )
+        return make_patch(self._prompt, edits, title, finding)

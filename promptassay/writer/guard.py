@@ -7,9 +7,10 @@ from dataclasses import dataclass
 
 from promptassay.checks.answers import quoted_cases, varying_values
 from promptassay.prompt.cases.model import Suite
-from promptassay.prompt.formats import parse
-from promptassay.prompt.formats.markdown import as_text
-from promptassay.prompt.model import Prompt, Reader
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import python_format, revised
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.diff import diff
 from promptassay.text.language import changes_language
@@ -44,7 +45,7 @@ _LEAKED_WORDS = 6
 class Guard:
     prompt: Prompt
     suite: Suite
-    read: Reader
+    files: Files
 
     def refusal(
         self, text: str, fixing: Sequence[Finding], *, from_failures: bool = False
@@ -54,7 +55,7 @@ class Guard:
         A patch `from_failures` was put together by code. It brings labels and examples from the
         tests on purpose, so their language, length and source are not held against it.
         """
-        old, new = self.prompt, parse(self.prompt.path, text, self.read)
+        old, new = self.prompt, revised(self.prompt, text, self.files)
         named = [finding.span for finding in fixing if finding.names_passage]
         musts = [criterion for priority, criterion in self.suite.criteria if priority == "must"]
         reasons = [_template(old, new), lost_requirements(old, new, named, musts)]
@@ -102,9 +103,10 @@ def _runs(said: list[str], size: int) -> set[tuple[str, ...]]:
 def _template(old: Prompt, new: Prompt) -> Iterator[str]:
     if old.front_matter != new.front_matter:
         yield "it changes the front matter"
-    for name in sorted(old.variables - new.variables):
+    had, has = ({u.name for u in prompt.uses if not u.name.isdigit()} for prompt in (old, new))
+    for name in sorted(had - has):
         yield f"it loses the variable `{name}`"
-    for name in sorted(new.variables - old.variables):
+    for name in sorted(has - had):
         yield f"it adds the variable `{name}`, which nothing fills"
     for problem in new.problems:
         yield f"it breaks the template: {problem.message.rstrip('.')}"
@@ -116,15 +118,19 @@ def _template(old: Prompt, new: Prompt) -> Iterator[str]:
 
     before, after = Counter(names(old, "logic")), Counter(names(new, "logic"))
     for tag in (before - after) + (after - before):
-        yield f"it changes the template's logic at `{{{{{tag}}}}}`"
+        yield f"it changes the template's logic at `{tag}`"
     remaining = iter(names(new, "role"))
     for role in names(old, "role"):
         if role not in remaining:
             yield f"it drops or moves the `{role}` role marker"
-    if not old.has_roles and new.text.count("{{") - len(new.tags) > old.text.count("{{") - len(
-        old.tags
-    ):
+    if old.syntax.spelling == "{{%s}}" and _stray_braces(new) > _stray_braces(old):
         yield "it adds template syntax that this format does not have"
+    if python_format.doubles_braces(old) and not python_format.doubles_braces(new):
+        yield "it adds a brace that is not doubled"
+
+
+def _stray_braces(prompt: Prompt) -> int:
+    return 0 if prompt.role_marker else prompt.template.count("{{") - len(prompt.tags)
 
 
 def _manner(old: Prompt, new: Prompt, findings: int) -> Iterator[str]:

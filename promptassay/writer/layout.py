@@ -4,17 +4,15 @@ import re
 from collections.abc import Sequence
 
 from promptassay.checks.instructions import example_turns
-from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Case
-from promptassay.prompt.formats.markdown import as_text, fill
+from promptassay.prompt.formats import dotprompt, python_format
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.render import bind
-from promptassay.text.lines import line_end, line_start, plain
+from promptassay.prompt.syntax.placeholders import ABSENT, as_text, look_up
+from promptassay.prompt.values import bind
+from promptassay.text.lines import line_end, line_start
 from promptassay.text.prose import code_blocks, trimmed
 from promptassay.text.spans import Edit, Span
 
-# `~` keeps the line breaks around a marker out of the messages, where a model would imitate them.
-_USER, _MODEL = '{{~role "user"~}}', '{{~role "model"~}}'
 _OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,30}[:：]""")
 _CLOSER = re.compile(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
 _CUE = re.compile(r"\s*([^.!?\r\n]{1,20}[:：])")
@@ -28,7 +26,7 @@ class Layout:
 
     def instruct(self, text: str) -> Edit:
         """Add a paragraph after the last instruction that comes before the input."""
-        prompt = self._prompt
+        prompt, text = self._prompt, self._as_text(text)
         before = min(
             span.start for span in [*example_turns(prompt), self.slot or Span(prompt.body.end, 0)]
         )
@@ -45,40 +43,50 @@ class Layout:
         asking = [span for role, span in prompt.turns if role != "model"] or [prompt.body]
         return Edit.insert(trimmed(prompt.text, asking[-1]).end, f"\n\n{text}")
 
-    def demonstrate(self, cases: Sequence[Case]) -> Edit | None:
+    def demonstrate(self, cases: Sequence[Case]) -> Edit:
         """Show each case and its answer the way that a real input will be shown."""
         prompt = self._prompt
-        try:
-            pairs = [(self._presented(case), as_text(case.answer)) for case in cases]
-        except AssayError:
-            return None
+        said = [(self._presented(case), as_text(case.answer)) for case in cases]
+        pairs = [(self._as_text(given), self._as_text(answer)) for given, answer in said]
         at = self.slot.start if self.slot else prompt.body.end
-        if not prompt.has_roles:
-            cue = self.slot and _CUE.fullmatch(prompt.text, self.slot.end, prompt.body.end)
+        if not prompt.role_marker:
+            cue = self.slot and _CUE.fullmatch(prompt.unmarked, self.slot.end, prompt.body.end)
             lead = f"{cue[1]} " if cue else ""
             # Without the tags, a model takes them for a series, and goes on making up more.
             shown = "".join(
                 f"<example>\n{given}\n{lead}{answer}\n</example>\n\n" for given, answer in pairs
             )
             return Edit.insert(at, shown if self.slot else f"\n\n{shown.rstrip()}")
-        shown = "".join(f"{given}\n{_MODEL}\n{answer}\n{_USER}\n" for given, answer in pairs)
+        answering = "model" if prompt.format == dotprompt.NAME else "assistant"
+        user, model = prompt.role_marker % "user", prompt.role_marker % answering
+        shown = "".join(f"{given}\n{model}\n{answer}\n{user}\n" for given, answer in pairs)
         if not self.slot:
-            return Edit.insert(at, f"\n{_USER}\n{shown.rstrip().removesuffix(_USER).rstrip()}")
+            return Edit.insert(at, f"\n{user}\n{shown.rstrip().removesuffix(user).rstrip()}")
         role = next((role for role, span in prompt.turns if span.touches(Span(at, at))), "")
-        return Edit.insert(at, shown if role in ("", "user") else f"{_USER}\n{shown}")
+        asking = role == "user" or (not role and prompt.format == dotprompt.NAME)
+        return Edit.insert(at, shown if asking else f"{user}\n{shown}")
 
     def _presented(self, case: Case) -> str:
         prompt, slot = self._prompt, self.slot
         values = bind(prompt, case.variables)
         if not slot:
             return as_text(values.get("input", case.input))
-        if any(tag.kind != "variable" and tag.span.overlaps(slot) for tag in prompt.tags):
+        tags = [tag for tag in prompt.tags if tag.span.overlaps(slot)]
+        given = [look_up(values, tag.name) if tag.kind == "variable" else ABSENT for tag in tags]
+        if any(value is ABSENT for value in given):
             return case.input
-        return fill(plain(slot.of(prompt.text)), values)
+        starts = [slot.start, *(tag.span.end for tag in tags)]
+        ends = [*(tag.span.start for tag in tags), slot.end]
+        between = (prompt.say(Span(start, end)) for start, end in zip(starts, ends, strict=True))
+        return "".join(a + as_text(b) for a, b in zip(between, [*given, ""], strict=True))
+
+    def _as_text(self, text: str) -> str:
+        doubled = python_format.doubles_braces(self._prompt)
+        return re.sub("[{}]", r"\g<0>\g<0>", text) if doubled else text
 
 
 def _input_slot(prompt: Prompt, cases: Sequence[Case]) -> Span | None:
-    text, body = prompt.text, prompt.body
+    text, body = prompt.unmarked if prompt.scalars else prompt.text, prompt.body
     inputs = [tag for tag in prompt.tags if tag.kind in ("variable", "logic")]
     if prompt.takes_input or not inputs:
         return None

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Sequence
 from promptassay.checks.derived import derive
 from promptassay.checks.instructions import example_turns
 from promptassay.prompt.model import Prompt
-from promptassay.text.lines import plain
 from promptassay.text.prose import blank, code_blocks, content_words, excerpt, sentences, words
 from promptassay.text.spans import Span
 
@@ -33,7 +32,7 @@ def lost_requirements(
         return not any(span.overlaps(passage) for passage in named)
 
     for block in code_blocks(old.unmarked):
-        if protected(block) and plain(block.of(old.text)).strip() not in new.template:
+        if protected(block) and old.say(block).strip() not in new.template:
             yield "it changes a code block"
     kept = set(words(new.unmarked))
     for key in _SCHEMA_KEY.finditer(old.unmarked):

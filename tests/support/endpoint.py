@@ -37,6 +37,8 @@ class Call:
             "You are reviewing": "review",
             "You are fixing": "patches",
             "You are revising": "rewrite",
+            "You are drafting": "tests",
+            "You are an assistant that can load": "choice",
         }
         return next((v for k, v in openings.items() if self.text.startswith(k)), "target")
 

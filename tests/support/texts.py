@@ -4,8 +4,12 @@ from pathlib import Path
 
 from hypothesis import strategies as st
 
+from promptassay.prompt.cases.model import Assertion, Case
+from promptassay.prompt.files import Files
 from promptassay.prompt.formats import parse
 from promptassay.text.spans import Span
+
+ROOT = Path("/nowhere/work")
 
 awkward_text = st.lists(
     st.sampled_from(["a", "b ", "\n", "\r\n", "\r", "é", "中", "🚚", "\u2028", "\x0c", "ab\n"]),
@@ -19,4 +23,15 @@ def unmark(marked):
 
 
 def prompt(text, name="a.prompt", files=None):
-    return parse(Path(name), text, lambda path: (files or {}).get(str(path)))
+    """In a workspace that is not on disk, and holds only `files`."""
+    return parse(ROOT / name, text, unsaved(files))
+
+
+def unsaved(files=None):
+    return Files(ROOT, {ROOT / name: text for name, text in (files or {}).items()})
+
+
+def row(values, number=1):
+    given = {name: value for name, value in values.items() if name != "expected"}
+    expected = [Assertion("expected", values["expected"])] if "expected" in values else []
+    return Case(f"case {number}", given, tuple(expected), Span(0, 0))

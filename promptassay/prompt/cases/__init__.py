@@ -1,1 +1,1 @@
-"""Test cases, from the file beside the prompt."""
+"""Test cases: from the file beside the prompt, and from wherever its format keeps them."""

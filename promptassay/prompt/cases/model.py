@@ -1,17 +1,17 @@
 """Test cases and what they assert."""
 
-import json
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, Literal
 
-from promptassay.prompt.formats.markdown import as_text
+from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.assessment import Problem, Source
 from promptassay.text.spans import Span
 
 Priority = Literal["must", "important", "optional"]
 
+MAX_CASES = 20_000
 GENRES = (
     "general",
     "extract",
@@ -21,16 +21,30 @@ GENRES = (
     "agent_system",
     "rewrite_light",
 )
+GROUP = "assert-set"
 
 
 @dataclass(frozen=True)
 class Assertion:
     type: str
     value: Any = None
+    """For a group, its assertions."""
     negated: bool = False
     threshold: float | None = None
+    weight: float = 1
+    obstacle: str = ""
+    """Why it cannot be run, if it cannot."""
     span: Span = field(default=Span(0, 0), compare=False)
-    """In the tests file; for an assertion derived from the prompt, in the prompt."""
+    """For an assertion derived from the prompt, its instruction."""
+
+    def leaves(self, binding: bool = True) -> Iterator[tuple["Assertion", bool]]:
+        """Each single assertion, and whether failing it alone fails the whole."""
+        binding = binding and self.weight > 0
+        if self.type != GROUP:
+            yield self, binding
+            return
+        for inner in self.value:
+            yield from inner.leaves(binding and not self.threshold)
 
 
 @dataclass(frozen=True)
@@ -39,6 +53,23 @@ class Case:
     variables: Mapping[str, Any]
     assertions: tuple[Assertion, ...]
     span: Span
+    file: Path = Path()
+    threshold: float | None = None
+    """If set, the case passes by the weighted share of its assertions alone."""
+    imported: bool = False
+    """It is another tool's, whose rule holds: only its own assertions decide it."""
+    obstacle: str = ""
+    """Why it cannot be run, if it cannot."""
+    around: tuple[str, str] = ("", "")
+    """Text to send before and after the prompt."""
+    variant: int = 0
+    """Which of the file's prompts it runs."""
+    rivals: tuple[tuple[str, str], ...] | None = None
+    """Set where it tests whether a skill is chosen: the other skills' names and descriptions."""
+
+    @property
+    def whole(self) -> Assertion:
+        return Assertion(GROUP, self.assertions, threshold=self.threshold)
 
     @property
     def input(self) -> str:
@@ -49,30 +80,21 @@ class Case:
     @property
     def answer(self) -> Any:
         """The whole reply that it expects, as text or JSON data. None if it names none."""
-        whole = (a for a in self.assertions if a.type in ("equals", "expected") and not a.negated)
-        return next((assertion.value for assertion in whole), None)
+        whole = (a for a in self.assertions if a.type in ("equals", "expected"))
+        return next((a.value for a in whole if not (a.negated or a.obstacle)), None)
 
 
 @dataclass(frozen=True)
 class Suite:
-    source: Source | None = None
+    sources: tuple[Source, ...] = ()
+    """Every file that it was read from."""
     cases: tuple[Case, ...] = ()
     criteria: tuple[tuple[Priority, str], ...] = ()
     genre: str | None = None
-    problems: tuple[Problem, ...] = ()
+    problems: tuple[tuple[Source, Problem], ...] = ()
+    sample: Case | None = None
+    """The format's own sample input. It is no test, but it can be run."""
 
-
-def expecting(value: Any, span: Span) -> tuple[Assertion, ...]:
-    """The assertion that an `expected` column stands for. An empty cell asserts nothing."""
-    if not isinstance(value, dict | list):
-        value = as_text(value).strip()
-        with suppress(ValueError, RecursionError):  # text may only begin like JSON
-            value = json.loads(value) if value.startswith(("{", "[")) else value
-    return () if value == "" else (Assertion("expected", value, span=span),)
-
-
-def case_from_row(number: int, row: Mapping[str, Any], span: Span) -> Case:
-    """A row of a table is its variables plus `expected`."""
-    key = next((name for name in row if name.casefold() == "expected"), None)
-    variables = {name: value for name, value in row.items() if name != key}
-    return Case(f"case {number}", variables, expecting(row[key], span) if key else (), span)
+    def __add__(self, other: "Suite") -> "Suite":
+        cases, criteria = self.cases + other.cases, self.criteria + other.criteria
+        return Suite(cases=cases, criteria=criteria, genre=self.genre or other.genre)

@@ -1,13 +1,15 @@
-"""Cases as rows: `.tests.csv` and `.tests.jsonl`."""
+"""Tests as rows, in CSV or JSON Lines. Each row becomes the test that YAML would spell out."""
 
 import csv
 import json
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import accumulate, islice
+from typing import Any
 
-from promptassay.prompt.cases.model import Case, case_from_row
-from promptassay.prompt.yaml_nodes import Unreadable, prints_as
+from promptassay.prompt.cases.assertions import from_cell
+from promptassay.prompt.yaml_nodes import Node, Unreadable
 from promptassay.text.lines import BOM, plain, split_lines
 from promptassay.text.prose import count, trimmed
 from promptassay.text.spans import Span
@@ -17,16 +19,15 @@ _DELIMITERS = ",;\t|"
 csv.field_size_limit(1 << 24)
 
 
-def csv_cases(text: str, wanted: set[str]) -> Iterator[Case]:
+def csv_tests(text: str, wanted: set[str]) -> Iterator[Node]:
     """`wanted` are the prompt's variables, which tell the header from a title above it."""
-    names = {"expected", *(name.casefold() for name in wanted)}
+    names = {"expected", "__expected", "__expected1", *(name.casefold() for name in wanted)}
     delimiter, skipped = _find_header(text, names)
     rows = islice(_rows(text, delimiter), skipped, None)
     cells, span = next(rows, ([], Span(0, 0)))
     header = [cell.strip() for cell in cells]
     if twice := next((name for name in header if name and header.count(name) > 1), None):
         raise Unreadable(f"Two columns are named `{twice}`.", span)
-    number = 0
     for cells, span in rows:
         if [cell.strip() for cell in cells] == header:  # repeated where two tables were joined
             continue
@@ -38,7 +39,25 @@ def csv_cases(text: str, wanted: set[str]) -> Iterator[Case]:
                 span,
             )
         row = {name: plain(cell).strip() for name, cell in zip(header, cells, strict=False) if name}
-        yield case_from_row(number := number + 1, row, span)
+        yield _test(row, span)
+
+
+def _test(row: dict[str, Any], span: Span) -> Node:
+    """Columns are variables, but for `expected` and promptfoo's, which begin with `__`."""
+    test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}}
+    for name, cell in row.items():
+        special = name.casefold().removeprefix("__")
+        if not name.startswith("__"):
+            test["vars"][special if special == "expected" else name] = cell
+        elif not cell or not isinstance(cell, str):
+            continue
+        elif special.startswith("expected"):
+            test["assert"].append(from_cell(cell, span))
+        elif special in ("prefix", "suffix"):
+            test["options"][special] = cell
+        elif special in ("description", "threshold", "provideroutput"):
+            test[special.replace("output", "Output")] = cell
+    return Node.of(test, span)
 
 
 def _find_header(text: str, names: set[str]) -> tuple[str, int]:
@@ -70,22 +89,20 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[list[str], Span]]:
         raise Unreadable(f"A quote in this row is not closed properly: {error}.", span) from None
 
 
-def jsonl_cases(text: str) -> Iterator[Case]:
-    def number(written: str) -> float | str:
-        return float(written) if prints_as(float(written), written) else written
-
-    for index, line in enumerate(re.finditer(rf"[^\s{BOM}][^\r\n]*", text), 1):
+def jsonl_tests(text: str) -> Iterator[Node]:
+    for line in re.finditer(rf"[^\s{BOM}][^\r\n]*", text):
         span = trimmed(text, Span(*line.span()))
         try:
-            row, exact = json.loads(line[0], parse_float=number), json.loads(line[0])
-            json.dumps(exact, ensure_ascii=False).encode()
+            as_written = partial(Node, span=span, unquoted=True)
+            row = json.loads(line[0], parse_float=as_written)
+            if "\\u" in line[0]:
+                json.dumps(json.loads(line[0]), ensure_ascii=False).encode()
+            if not isinstance(row, dict):
+                raise Unreadable("Each line must be one JSON object.", span)
+            row = {name: "" if value is None else value for name, value in row.items()}
+            yield Node.of(row, span) if isinstance(row.get("vars"), dict) else _test(row, span)
         except UnicodeEncodeError:
             raise Unreadable("A `\\u` escape in this line is half of a character.", span) from None
         except (ValueError, RecursionError) as error:
             why = getattr(error, "msg", error)
             raise Unreadable(f"This line is not one whole JSON object: {why}.", span) from None
-        if not isinstance(row, dict):
-            raise Unreadable("Each line must be one JSON object.", span)
-        if isinstance(exact.get("expected"), dict | list):
-            row["expected"] = exact["expected"]  # compared as data, where 1.10 is a number
-        yield case_from_row(index, row, span)

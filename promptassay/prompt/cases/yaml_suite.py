@@ -1,59 +1,227 @@
-"""`.tests.yaml`: promptfoo's layout, with a genre and criteria of our own."""
+"""Tests in promptfoo's layout: its own config, and `.tests.yaml` with a few keys of ours."""
 
-import difflib
-import re
-from collections.abc import Collection, Mapping
-from dataclasses import replace
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
 from typing import Any, cast, get_args
 
-from promptassay.errors import AssayError
-from promptassay.prompt.cases.model import GENRES, Assertion, Case, Priority, Suite, expecting
-from promptassay.prompt.formats.markdown import fill
-from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_yaml
-from promptassay.text.lines import line_end
+from promptassay.prompt.cases.assertions import AssertionReader, expecting, number, refuse_typos
+from promptassay.prompt.cases.model import (
+    GENRES,
+    GROUP,
+    MAX_CASES,
+    Assertion,
+    Case,
+    Priority,
+    Suite,
+)
+from promptassay.prompt.cases.references import NotRun, References, refers_to_file
+from promptassay.prompt.cases.tables import csv_tests, jsonl_tests
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.promptfoo_config import is_config
+from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES, as_text
+from promptassay.prompt.values import wanted
+from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
+from promptassay.protocol.assessment import Source
+from promptassay.text.lines import line_end, plain
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 _SUITE_KEYS = ("tests", "defaultTest", "criteria", "genre", "description")
 _CASE_KEYS = ("vars", "assert", "expected", "description", "metadata")
-_TEXT_TYPES = ("equals", "contains", "icontains", "regex", "llm-rubric")
-_UNSUPPORTED = ("transform", "options", "weight", "provider", "providerOutput")
-_PLACEHOLDER = re.compile(r"\{\{[^{}]*\}\}")
+_CODE_OPTIONS = ("transformVars", "transform", "postprocess", "storeOutputAs")
 
 
-def yaml_suite(text: str) -> Suite:
-    root = parse_yaml(text, Span(0, len(text)))
-    keys = {"tests": root} if isinstance(root.value, list) else root.mapping("A tests file")
-    _refuse_typos(keys, _SUITE_KEYS)
-    default = keys["defaultTest"].mapping("`defaultTest`") if "defaultTest" in keys else {}
-    _refuse_typos(default, _CASE_KEYS)
-    tests = keys["tests"].items("`tests`") if "tests" in keys else []
-    criteria = keys["criteria"].items("`criteria`") if "criteria" in keys else []
-    genre = keys["genre"].text("`genre`").lower() if "genre" in keys else None
-    if genre and genre not in GENRES:
-        raise Unreadable(f"`genre` must be one of {', '.join(GENRES)}.", keys["genre"].span)
-    return Suite(
-        cases=tuple(_case(n, node, default, text) for n, node in enumerate(tests, 1)),
-        criteria=tuple(map(_criterion, criteria)),
-        genre=genre or None,
-    )
+@dataclass
+class _Test:
+    """A test's keys, and the file that they stand in."""
+
+    source: Source
+    keys: dict[str, Node] = field(default_factory=dict)
+
+    def get(self, *path: str) -> Node | None:
+        return Node(self.keys, Span(0, 0)).get(*path)
 
 
-def _refuse_typos(keys: Mapping[str, Node], known: Collection[str]) -> None:
-    """A misspelt key would silently drop checks. Keys that other tools read are let be."""
-    for key in keys.keys() - known:
-        if close := difflib.get_close_matches(key.lower(), known, 1, 0.75):
-            raise Unreadable(f"`{key}` is not a key here. Is it `{close[0]}`?", keys[key].span)
+def yaml_suite(source: Source, prompt: Prompt, references: References) -> Suite:
+    """`source` may also be a table. Raises `Faulty`."""
+    with references.reading(source):
+        return _Reader(source, prompt, references).suite()
 
 
-def _refuse_unsupported(keys: Mapping[str, Node], names: Collection[str]) -> None:
-    for name, node in keys.items():
-        refers_to_file = isinstance(node.value, str) and node.value.startswith("file://")
-        if name in names or refers_to_file:
-            what = "`file://`" if refers_to_file else f"`{name}`"
-            raise Unreadable(
-                f"{what} is not supported, and ignoring it would change the result.", node.span
-            )
+class _Reader:
+    def __init__(self, source: Source, prompt: Prompt, references: References) -> None:
+        self._source, self._prompt, self._references = source, prompt, references
+        self._imported = is_config(source.path)
+        self._root = self._document(source)
+        self._assertions = AssertionReader(references, self._root, imported=self._imported)
+        self._default = _Test(source)
+
+    def suite(self) -> Suite:
+        root = self._root
+        keys = {"tests": root} if isinstance(root.value, list) else root.mapping("A tests file")
+        if not self._imported:
+            refuse_typos(keys, _SUITE_KEYS)
+        if default := root.get("defaultTest"):
+            self._default = self._default_test(default)
+        cases = list(islice(self._cases(keys["tests"]), MAX_CASES + 1)) if "tests" in keys else []
+        if scenarios := root.get("scenarios"):
+            cases.append(self._not_run(scenarios, "promptassay does not read `scenarios`"))
+        criteria, genre = root.get("criteria"), root.get("genre")
+        if genre and genre.text("`genre`").lower() not in GENRES:
+            raise Unreadable(f"`genre` must be one of {', '.join(GENRES)}.", genre.span)
+        return Suite(
+            cases=tuple(cases),
+            criteria=tuple(map(_criterion, criteria.items("`criteria`") if criteria else [])),
+            genre=genre.string().lower() if genre else None,
+        )
+
+    def _document(self, source: Source) -> Node:
+        text, whole = source.text, Span(0, len(source.text))
+        match source.path.suffix.lower():
+            case ".csv" | ".tsv":
+                rows = csv_tests(text, wanted(self._prompt))
+            case ".jsonl":
+                rows = jsonl_tests(text)
+            case ".yaml" | ".yml" | ".json":
+                return parse_document(text)
+            case _:
+                raise Unreadable("Tests must be in .yaml, .csv or .jsonl.", Span(0, 0))
+        return Node(list(islice(rows, MAX_CASES + 1)), whole)
+
+    def _default_test(self, node: Node) -> _Test:
+        source = self._source
+        try:
+            source = self._references.follow(node)[0] if refers_to_file(node) else source
+        except NotRun as why:
+            raise Unreadable(f"`defaultTest` cannot be read: {why}.", node.span) from None
+        with self._references.reading(source):
+            given = parse_document(source.text) if refers_to_file(node) else node
+            refuse_typos(keys := given.mapping("`defaultTest`"), _CASE_KEYS)
+        return _Test(source, keys)
+
+    def _cases(self, node: Node, depth: int = 0) -> Iterator[Case]:
+        """A test, a path to more of them, or a list of either."""
+        if isinstance(node.value, list):
+            for entry in node.value:
+                yield from self._cases(entry, depth + 1)
+        elif isinstance(node.value, dict) and depth:
+            yield from self._of_one(self._assertions.resolved(node))
+        elif refers_to_file(node) or (self._imported and node.string()):
+            try:
+                for source in self._references.follow(node):
+                    with self._references.reading(source):
+                        yield from self._cases(self._document(source), depth + 1)
+            except NotRun as why:
+                yield self._not_run(node, str(why))
+        elif self._imported and node.get("path"):
+            yield self._not_run(node, "these tests come from code, which is never run")
+        elif depth:
+            node.mapping("A test")
+        else:
+            node.items("`tests`")
+
+    def _not_run(self, node: Node, why: str) -> Case:
+        return Case("", {}, (), node.head, self._references.current.path, obstacle=why)
+
+    def _of_one(self, node: Node) -> Iterator[Case]:
+        source, keys = self._references.current, node.mapping("A test")
+        if "vars" in keys or self._imported:
+            refuse_typos(keys, _CASE_KEYS)
+        else:  # written like a table's row
+            row = {name: value for name, value in keys.items() if name not in _CASE_KEYS}
+            keys = {k: keys[k] for k in _CASE_KEYS if k in keys} | {"vars": Node(row, node.span)}
+        test = _Test(source, keys)
+
+        def setting(*path: str) -> Node | None:
+            return test.get(*path) or self._default.get(*path)
+
+        with self._references.reading(source if test.get("threshold") else self._default.source):
+            threshold = number(setting("threshold"), "`threshold`")
+        prefix, suffix = (setting("options", key) for key in ("prefix", "suffix"))
+        case = Case(
+            keys["description"].text("`description`") if "description" in keys else "",
+            {},
+            (),
+            trimmed(source.text, Span(node.span.start, line_end(source.text, node.span.start))),
+            source.path,
+            threshold,
+            self._imported,
+            around=(prefix.string() if prefix else "", suffix.string() if suffix else ""),
+        )
+        try:
+            if option := next((o for o in _CODE_OPTIONS if setting("options", o)), None):
+                raise NotRun(f"`{option}` takes code or another test's reply")
+            if key := next((k for k in ("provider", "providerOutput") if test.get(k)), None):
+                raise NotRun(f"the test has a `{key}` of its own")
+            if setting("assertScoringFunction"):
+                raise NotRun("`assertScoringFunction` is code, which is never run")
+            if "_conversation" in self._prompt.variables:
+                raise NotRun("`_conversation` takes the replies to other tests")
+            values = self._values(self._default) | self._values(test)
+        except NotRun as why:
+            given = test.get("vars")
+            shown = given.data(as_written=True) if given and isinstance(given.value, dict) else {}
+            yield replace(case, variables=shown, obstacle=str(why))
+            return
+        for each in self._expanded(values, bool(setting("options", "disableVarExpansion"))):
+            yield self._with_assertions(case, test, each)
+
+    def _with_assertions(self, case: Case, test: _Test, values: dict[str, Any]) -> Case:
+        assertions: list[Assertion] = []
+        inherits = not test.get("options", "disableDefaultAsserts")
+        for part in (self._default, test) if inherits else (test,):
+            if listed := part.get("assert"):
+                with self._references.reading(part.source):
+                    entries = listed.items("`assert`")
+                    assertions += [self._assertions.read(entry, values) for entry in entries]
+        is_variable = self._imported or "expected" in self._prompt.variables
+        column = None if is_variable or assertions else test.get("vars", "expected")
+        if expected := None if self._imported else test.get("expected") or column:
+            assertions += expecting(expected)
+        # The answer is not part of the input, or the judge and the examples would show it as such.
+        given = {name: value for name, value in values.items() if is_variable or name != "expected"}
+        kept = (a for a in assertions if a.type != GROUP or a.value)
+        return replace(case, variables=given, assertions=tuple(kept))
+
+    def _values(self, test: _Test) -> dict[str, Any]:
+        if not (node := test.get("vars")):
+            return {}
+        with self._references.reading(test.source):
+            if not (self._imported and node.string()):
+                return {name: self._value(v) for name, v in node.mapping("`vars`").items()}
+            with self._references.reading(source := self._references.follow(node)[0]):
+                given = parse_document(source.text).mapping("`vars`")
+                return {name: self._value(value) for name, value in given.items()}
+
+    def _value(self, node: Node) -> Any:
+        if self._imported and isinstance(node.value, list):
+            return list(map(self._value, node.value))
+        if not refers_to_file(node):
+            return node.data(as_written=True)
+        texts = [self._contents(source) for source in self._references.follow(node)]
+        return texts[0] if len(texts) == 1 else texts
+
+    def _contents(self, source: Source) -> str:
+        if source.path.suffix not in (".yaml", ".yml"):
+            return plain(source.text).strip()
+        with self._references.reading(source):
+            return as_text(parse_document(source.text).data(as_written=True))
+
+    def _expanded(self, values: dict[str, Any], as_they_are: bool) -> Iterator[dict[str, Any]]:
+        """In promptfoo, a list of texts makes a case of each, and a value can name another."""
+        if not self._imported:
+            yield values
+            return
+        choices = [
+            v if isinstance(v, list) and v and isinstance(v[0], str) and not as_they_are else [v]
+            for v in values.values()
+        ]
+        for chosen in product(*choices):
+            each = dict(zip(values, chosen, strict=True))
+            yield {
+                k: DOUBLE_BRACES.fill(v, each) if isinstance(v, str) else v for k, v in each.items()
+            }
 
 
 def _criterion(node: Node) -> tuple[Priority, str]:
@@ -63,67 +231,3 @@ def _criterion(node: Node) -> tuple[Priority, str]:
     if len(entry) != 1 or (priority := next(iter(entry))) not in get_args(Priority):
         raise Unreadable("Begin a criterion with `must:`, `important:` or `optional:`.", node.span)
     return cast(Priority, priority), entry[priority].text("A criterion")
-
-
-def _case(number: int, node: Node, default: dict[str, Node], text: str) -> Case:
-    keys = node.mapping("A test")
-    if "vars" in keys:
-        _refuse_typos(keys, _CASE_KEYS)
-        own = keys["vars"].mapping("`vars`")
-    else:  # written like a table's row
-        own = {name: value for name, value in keys.items() if name not in _CASE_KEYS}
-    nodes = (default["vars"].mapping("`vars`") if "vars" in default else {}) | own
-    _refuse_unsupported(nodes, ())
-    _refuse_unsupported(default | (keys if "vars" in keys else {}), (*_UNSUPPORTED, "threshold"))
-    values = {name: value.data(as_written=True) for name, value in nodes.items()}
-    assertions = [
-        _assertion(entry, values)
-        for source in (default, keys)
-        if "assert" in source
-        for entry in source["assert"].items("`assert`")
-    ]
-    if expected := keys.get("expected") or (None if assertions else nodes.get("expected")):
-        assertions += expecting(_value(expected), expected.span)
-    # The answer is not part of the input, or the judge and the examples would show it as such.
-    values.pop("expected", None)
-    name = keys["description"].text("`description`") if "description" in keys else ""
-    first_line = trimmed(text, Span(node.span.start, line_end(text, node.span.start)))
-    return Case(name or f"case {number}", values, tuple(assertions), first_line)
-
-
-def _value(node: Node) -> Any:
-    return node.value if isinstance(node.value, str) else node.data()
-
-
-def _assertion(node: Node, values: Mapping[str, Any]) -> Assertion:
-    keys = node.mapping("An assertion")
-    _refuse_typos(keys, ("type", "value", "threshold"))
-    if "type" not in keys:
-        raise Unreadable("An assertion needs a `type`, such as `equals`.", node.span)
-    written = keys["type"].text("`type`")
-    kind = written.removeprefix("not-")
-    if kind in (*_TEXT_TYPES, "is-json"):
-        _refuse_unsupported(keys, _UNSUPPORTED)
-    assertion = Assertion(kind, negated=kind != written, span=node.span)
-    if "value" in keys and not keys["value"].empty:
-        value = _value(keys["value"])
-        if kind in _TEXT_TYPES and kind != "equals":
-            value = keys["value"].text(f"The value of `{kind}`")
-        assertion = replace(assertion, value=_templated(value, values, node.span))
-    elif kind in _TEXT_TYPES:
-        raise Unreadable(f"`{kind}` needs a `value`.", node.span)
-    if "threshold" in keys:
-        try:
-            assertion = replace(assertion, threshold=float(keys["threshold"].text("`threshold`")))
-        except ValueError:
-            raise Unreadable("`threshold` must be a number.", keys["threshold"].span) from None
-    return assertion
-
-
-def _templated(value: Any, values: Mapping[str, Any], span: Span) -> Any:
-    if not (isinstance(value, str) and _PLACEHOLDER.search(value)):
-        return value
-    try:
-        return fill(value, values)
-    except AssayError as error:
-        raise Unreadable(f"{error} To match the braces themselves, write `\\{{{{`.", span) from None

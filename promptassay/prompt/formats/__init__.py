@@ -1,16 +1,67 @@
 """The formats of prompt files, a module each."""
 
 import re
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Protocol
 
-from promptassay.prompt.formats import dotprompt, markdown
-from promptassay.prompt.model import Header, Prompt, Reader
-from promptassay.protocol.assessment import Problem
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import (
+    agents,
+    claude_command,
+    copilot,
+    cursor,
+    dotprompt,
+    github_models,
+    jinja,
+    plain,
+    promptfoo,
+    prompty,
+    python_format,
+    skill,
+)
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.syntax.placeholders import NO_VARIABLES
 from promptassay.text.spans import Span
 
+
+class Format(Protocol):
+    NAME: str
+    KEYS: Mapping[str, str]
+    """The header's keys by their dotted paths, each with what it means."""
+
+    def claims(self, path: Path, text: str, files: Files) -> bool: ...
+
+    def parse(self, path: Path, text: str, files: Files) -> Prompt: ...
+
+
+# A file that one of these claims is a prompt.
+_UNMISTAKABLE: tuple[Format, ...] = (
+    dotprompt,
+    prompty,
+    skill,
+    agents,
+    cursor,
+    claude_command,
+    promptfoo,
+    github_models,
+    copilot,
+)
+# These only say how to read a file that is a prompt for some other reason.
+_TEXT: tuple[Format, ...] = (jinja, python_format, plain)
+FORMATS = {format.NAME: format for format in (*_UNMISTAKABLE, *_TEXT)}
+
 MAX_BYTES = 2_000_000
-SUFFIXES = (".prompt.md", ".prompt.txt", ".prompt", ".md", ".markdown", ".txt")
+_TEXT_SUFFIXES = (".md", ".markdown", ".txt", *jinja.SUFFIXES)
+SUFFIXES = (
+    *(f".prompt{suffix}" for suffix in (*_TEXT_SUFFIXES, ".yml", ".yaml", "")),
+    *copilot.SUFFIXES,
+    *(f".{kind}{suffix}" for kind in ("md", "txt") for suffix in jinja.SUFFIXES),
+    *_TEXT_SUFFIXES,
+    *(".prompty", ".mdc", ".yml", ".yaml", ".json"),
+)
 _DOCUMENTATION = re.compile(r"readme|changelog|changes|contributing|licen[cs]e|notice", re.I)
+_NAMED_AS_ONE = re.compile(r"(?:^|[._-])prompt\.[^/]*$|^system\.txt$")
 
 
 def stem(path: Path) -> str:
@@ -23,23 +74,37 @@ def is_partial(path: Path) -> bool:
     return path.name.startswith("_") and path.suffix == ".prompt"
 
 
-def looks_like_prompt(path: Path, text: str) -> bool:
+def could_be_prompt(path: Path) -> bool:
+    """By its name alone."""
+    return path.name.lower().endswith((*SUFFIXES, ".cursorrules"))
+
+
+def looks_like_prompt(path: Path, text: str, files: Files) -> bool:
     """Whether a file that has no tests beside it is a prompt. When in doubt it is not."""
-    name = path.name.lower()
-    if name.endswith((".prompt", ".prompt.md", ".prompt.txt")):
-        return not is_partial(path)
-    if not name.endswith(SUFFIXES) or _DOCUMENTATION.match(name):
+    name, folders = path.name.lower(), files.folder_names(path)
+    if is_partial(path) or (_DOCUMENTATION.match(name) and ".prompt" not in name):
         return False
-    return path.parent.name.lower() == "prompts" or markdown.is_template(text)
+    if any(format.claims(path, text, files) for format in _UNMISTAKABLE):
+        return True
+    if not name.endswith(_TEXT_SUFFIXES) or plain.is_for_people(path, text):
+        return False
+    if _NAMED_AS_ONE.search(name) or "prompts" in folders or plain.is_pattern(path):
+        return True
+    return (
+        jinja.addresses_a_model(text) if name.endswith(jinja.SUFFIXES) else plain.is_template(text)
+    )
 
 
-def parse(path: Path, text: str, read: Reader) -> Prompt:
+def parse(path: Path, text: str, files: Files) -> Prompt:
     """What can be understood of a prompt, with its problems. Never raises."""
-    module = dotprompt if path.suffix.lower() == ".prompt" else markdown
     if len(text.encode(errors="replace")) > MAX_BYTES:
-        problem = Problem(
-            code="too-large", message="A prompt file may be 2 MB at most.", span=Span(0, 0)
-        )
-        return Prompt(path, text, module.NAME, Span(0, 0), Header(), (), (problem,))
-    prompt: Prompt = module.parse(path, text, read)
-    return prompt
+        prompt = Prompt(path, text, plain.NAME, NO_VARIABLES, Span(0, 0))
+        prompt.scan.complain("A prompt file may be 2 MB at most.", Span(0, 0), "too-large")
+        return prompt
+    format = next(format for format in FORMATS.values() if format.claims(path, text, files))
+    return format.parse(path, text, files)
+
+
+def revised(prompt: Prompt, text: str, files: Files) -> Prompt:
+    """Another version of a prompt, in the same format whatever it now looks like."""
+    return FORMATS[prompt.format].parse(prompt.path, text, files)

@@ -24,6 +24,13 @@ def find_secret(text: str, own_key: str | None = None) -> str | None:
     return next((str(found.lastgroup).replace("_", " ") for found in real), None)
 
 
+def masked(text: str) -> str:
+    """As `redacted`, with every column in its place."""
+    return _SECRET.sub(
+        lambda found: found[0] if _PLACEHOLDER.search(found[0]) else "*" * len(found[0]), text
+    )
+
+
 def redacted(text: str) -> str:
     return _SECRET.sub(
         lambda found: found[0] if _PLACEHOLDER.search(found[0]) else "[secret]", text

@@ -1,0 +1,95 @@
+"""`promptassay check`."""
+
+from collections import Counter
+from pathlib import Path
+
+import click
+
+from promptassay.cli import options
+from promptassay.cli.finding import find_prompts
+from promptassay.config import Flags
+from promptassay.errors import AssayError
+from promptassay.reports.as_json import reports_as_json
+from promptassay.reports.file_report import FileReport
+from promptassay.reports.terminal import message_lines, paint, report_lines
+from promptassay.rules import RULES
+from promptassay.text.files import replace_text
+from promptassay.text.prose import count
+from promptassay.workflows.check import check, safely_fixed, unknown_rules
+from promptassay.workflows.versions import keep_both
+from promptassay.workflows.workspace import Workspace
+
+
+@click.command("check")
+@click.argument("paths", nargs=-1, type=options.FILE_OR_FOLDER)
+@click.option("--fix", is_flag=True, help="Apply the safe fixes.")
+@click.option(
+    "--explain", type=click.Choice(list(RULES)), metavar="RULE", help="Print a rule's page."
+)
+@options.tests
+@options.output_format
+@options.config
+def command(
+    paths: tuple[Path, ...],
+    fix: bool,
+    explain: str | None,
+    tests: Path | None,
+    output: str,
+    config: Path | None,
+) -> None:
+    """Find defects in prompts and their tests. No model is called.
+
+    PATHS are files or folders, and the current folder by default.
+    """
+    if explain:
+        click.echo(RULES[explain].page)
+        return
+    found = find_prompts(paths or [Path.cwd().resolve()], Flags(config=config), partials=True)
+    reports = [_report(path, workspace, tests, fix) for path, workspace in found.items()]
+    shown: set[tuple[Path, str]] = set()
+    for report in reports:  # several prompts can share a tests file
+        report.problems = [(s, p) for s, p in report.problems if (s.path, p.id) not in shown]
+        shown |= {(source.path, problem.id) for source, problem in report.problems}
+    if output == "json":
+        click.echo(reports_as_json(reports))
+    else:
+        lines = [line for report in reports for line in report_lines(report)]
+        click.echo("\n".join([*lines, _summary(reports)]))
+    for line in dict.fromkeys(line for report in reports for line in message_lines(report)):
+        click.echo(line, err=True)
+    raise click.exceptions.Exit(max((report.exit_status for report in reports), default=0))
+
+
+def _report(path: Path, workspace: Workspace, tests: Path | None, fix: bool) -> FileReport:
+    report = FileReport(path, notices=[*workspace.config.notices, *unknown_rules(workspace)])
+    try:
+        while True:
+            subject = workspace.subject(path, tests)
+            report.format, report.problems = subject.prompt.format, check(workspace, subject)
+            own = [problem for source, problem in report.problems if fix and source.path == path]
+            text, taken = safely_fixed(subject.prompt.text, own)
+            if text == subject.prompt.text:
+                return report
+            keep_both(subject.source, text, "check --fix")
+            replace_text(path, subject.prompt.text, text)
+            workspace, report.fixed = Workspace(workspace.config), report.fixed + taken
+    except AssayError as error:
+        report.error = str(error)
+        return report
+
+
+def _summary(reports: list[FileReport]) -> str:
+    problems = [problem for report in reports for _, problem in report.problems]
+    levels = Counter(problem.severity for problem in problems)
+    notes = levels["info"] + levels["hint"]
+    found = [
+        count(n, what)
+        for n, what in ((levels["error"], "error"), (levels["warning"], "warning"), (notes, "note"))
+        if n
+    ]
+    text = f"Checked {count(len(reports), 'prompt')}: {', '.join(found) or 'nothing found'}."
+    if fixed := sum(report.fixed for report in reports):
+        text += f" Fixed {fixed}."
+    if fixable := sum(bool(problem.fix and problem.fix.safe) for problem in problems):
+        text += f" --fix mends {fixable}."
+    return paint(text, bold=True)

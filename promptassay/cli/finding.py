@@ -1,0 +1,83 @@
+"""Finds the prompts that a command's paths mean."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from promptassay.config import Flags, find_root, load_config
+from promptassay.errors import AssayError
+from promptassay.prompt.cases.load import prompts_beside
+from promptassay.prompt.cases.skill_evals import skill_of
+from promptassay.prompt.formats import is_partial, looks_like_prompt
+from promptassay.prompt.promptfoo_config import is_config
+from promptassay.reports.file_report import shown_path
+from promptassay.workflows.workspace import Workspace
+
+_HIDDEN_FOLDERS_READ = (".github", ".claude", ".cursor", ".agents", ".codex", ".gemini")
+_SKIPPED = ("node_modules", "site-packages")
+
+
+def workspace_of(path: Path, flags: Flags) -> Workspace:
+    root = find_root(path if path.is_dir() else path.parent, [Path.cwd().resolve()])
+    return Workspace(load_config(root, flags))
+
+
+def find_prompts(
+    paths: Sequence[Path], flags: Flags, *, partials: bool = False
+) -> dict[Path, Workspace]:
+    """A file that is named is taken for a prompt. In a folder, only those that look like one."""
+    found: dict[Path, Workspace] = {}
+    for path in paths:
+        workspace = workspace_of(path, flags)
+        if path.is_dir():
+            inside = dict(_under(path, workspace, flags))
+            found |= {file: w for file, w in inside.items() if partials or not is_partial(file)}
+        elif is_config(path) or prompts_beside(path) or skill_of(path):
+            if not (inside := _tested_by(path, workspace)):
+                raise AssayError(f"No prompt was found for {shown_path(path)}. Name its file.")
+            found |= inside
+        else:
+            found[path] = workspace
+    return found
+
+
+def _tested_by(tests: Path, workspace: Workspace) -> dict[Path, Workspace]:
+    if is_config(tests):  # it may lie where its prompts would not look for it
+        workspace = Workspace(workspace.config, {tests: workspace.text(tests)})
+    return dict.fromkeys(workspace.prompts_of(tests), workspace)
+
+
+def _under(folder: Path, workspace: Workspace, flags: Flags) -> Iterator[tuple[Path, Workspace]]:
+    """Less what a `.gitignore` on the way lists."""
+    inherited = {str(folder): (workspace, list[tuple[Path, GitIgnoreSpec]]())}
+    for parent, folders, files in os.walk(folder):
+        here, (workspace, ignores) = Path(parent), inherited.pop(parent)
+        if here != folder and (".git" in (*folders, *files) or "promptassay.toml" in files):
+            workspace = workspace_of(here, flags)
+        if ".gitignore" in files:
+            lines = (here / ".gitignore").read_text(errors="replace").splitlines()
+            ignores = [*ignores, (here, GitIgnoreSpec.from_lines(lines))]
+
+        def ignored(
+            name: str, specs: list[tuple[Path, GitIgnoreSpec]] = ignores, at: Path = here
+        ) -> bool:
+            return any(s.match_file(f"{at.relative_to(base)}/{name}") for base, s in specs)
+
+        folders[:] = sorted(
+            name
+            for name in folders
+            if name in _HIDDEN_FOLDERS_READ or not (name[0] == "." or name in _SKIPPED)
+            if not ignored(f"{name}/")
+        )
+        inherited |= {os.path.join(parent, name): (workspace, ignores) for name in folders}
+        for file in (here / name for name in sorted(files) if not ignored(name)):
+            try:
+                if is_config(file):
+                    yield from _tested_by(file, workspace).items()
+                elif workspace.is_checked(file):
+                    yield file, workspace
+            except AssayError:
+                if looks_like_prompt(file, "", workspace.files):  # by its name: say what is wrong
+                    yield file, workspace

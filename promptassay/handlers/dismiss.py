@@ -1,0 +1,41 @@
+"""`promptassay.dismiss`: hides a finding, here and in CI."""
+
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from promptassay.config import WORKSPACE_FILE
+from promptassay.errors import AssayError
+from promptassay.handlers.diagnostics import recheck_all
+from promptassay.handlers.edits import change_other_file, no_change, other_file
+from promptassay.handlers.runs import prompt_at
+from promptassay.protocol.commands import DISMISS, Arguments
+from promptassay.server.app import PromptServer
+from promptassay.workflows.dismiss import with_dismissed
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(DISMISS, _command)
+
+
+async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+    try:
+        prompt, wanted = prompt_at(server, arguments.uri), arguments.improvement_id
+        config, state = server.workspace_of(prompt).config, server.states.get(prompt)
+        shown = [p for _, p in state.problems] if state else []
+        findings = state.shown.findings if state and state.shown else []
+        codes = {p.id: p.code for p in shown} | {f.id: f.code for f in findings}
+        if wanted not in codes:
+            raise AssayError(f"{prompt.name} has no finding `{wanted}`.")
+        settings = other_file(server, config.root / WORKSPACE_FILE)
+        text = with_dismissed(
+            settings.text, wanted, f"{codes[wanted]} in {config.relative(prompt)}"
+        )
+        summary = f"Dismissed in {WORKSPACE_FILE}."
+        change = await change_other_file(
+            server, settings.path, text, summary, apply=arguments.apply
+        )
+    except AssayError as error:
+        return no_change(server, str(error), lsp.MessageType.Error)
+    recheck_all(server)
+    return change.wire()

@@ -1,0 +1,59 @@
+"""The files that a prompt may refer to. None of them may lie outside the workspace."""
+
+import glob
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from promptassay.errors import AssayError
+from promptassay.text.files import read_text
+
+
+@dataclass(frozen=True)
+class Files:
+    root: Path
+    unsaved: Mapping[Path, str] = field(default_factory=dict)
+    """The text of the files that are open in an editor."""
+
+    def text(self, path: Path) -> str:
+        """Of a file that the user named."""
+        return self.unsaved[path] if path in self.unsaved else read_text(path)
+
+    def read(self, path: Path) -> str | None:
+        """Of a file that a repository refers to. None if there is no such file."""
+        if not self.exists(path):
+            return None
+        real = path.resolve()
+        if not self.permits(real):
+            raise AssayError(
+                f"{path.name} leads outside the workspace or to a private file, so it is not read."
+            )
+        return self.text(real)
+
+    def permits(self, real: Path) -> bool:
+        return real.is_relative_to(self.root) and not any(
+            part == ".git" or part.startswith(".env") for part in real.relative_to(self.root).parts
+        )
+
+    def exists(self, path: Path) -> bool:
+        return path in self.unsaved or os.path.isfile(path)
+
+    def matching(self, folder: Path, pattern: str) -> list[Path]:
+        """The files that a name or a glob stands for."""
+        named = Path(os.path.normpath(folder / pattern))
+        if self.exists(named):
+            return [named]
+        if not named.is_relative_to(self.root):  # a glob may not search the whole disk
+            return []
+        found = glob.glob(str(named.relative_to(self.root)), root_dir=self.root, recursive=True)
+        return [self.root / name for name in sorted(found) if self.exists(self.root / name)]
+
+    def folders_above(self, path: Path) -> Iterator[Path]:
+        """The file's folder, and each one around it up to the workspace's."""
+        yield path.parent
+        yield from (f for f in path.parent.parents if f.is_relative_to(self.root))
+
+    def folder_names(self, path: Path) -> list[str]:
+        """Of the same folders, in lower case."""
+        return [folder.name.lower() for folder in self.folders_above(path)]

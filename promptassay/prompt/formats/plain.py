@@ -1,0 +1,66 @@
+"""Markdown or plain text with `{{variables}}`: one message, and no logic."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import dotprompt
+from promptassay.prompt.header import opens_with_template, split_header, whole
+from promptassay.prompt.model import Header, Prompt
+from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
+from promptassay.prompt.syntax.scan import Syntax
+from promptassay.text.prose import without_code
+
+NAME = "plain"
+KEYS: Mapping[str, str] = dotprompt.KEYS
+
+_SITE_GENERATOR = re.compile(r"\{%|\{\{[<%]|\{\{\s*(?:site|page)\.|\$\{\{")
+_PAGE_OR_LETTER = re.compile(
+    r"\A\W*(?:<(?:!doctype|html|div|\?xml)\b|(?:hi|hello|dear) \{\{[^{}]*\}\},?[ \t]*[\r\n]"
+    r"|\{%-? extends\b[^%]*\.html|---(?:[^\r\n]*+[\r\n]++){1,12}?(?:layout|permalink|sidebar_\w+):)",
+    re.I,
+)
+_OTHER_KIND_OF_FILE = re.compile(r"\.(?!(?:md|txt|prompt|[a-z]{2}_[A-Z]{2})\.)\w+\.j(?:2|inja2?)$")
+
+
+def claims(path: Path, text: str, files: Files) -> bool:
+    return True
+
+
+def is_pattern(path: Path) -> bool:
+    """One of Fabric's."""
+    return path.name == "system.md" and path.parent.parent.name == "patterns"
+
+
+def is_for_people(path: Path, text: str) -> bool:
+    """The template of a web page, a letter or a config file."""
+    return ".prompt." not in path.name and bool(
+        _OTHER_KIND_OF_FILE.search(path.name) or _PAGE_OR_LETTER.match(text[:2000])
+    )
+
+
+def has_variables(text: str) -> bool:
+    return any(use.lastgroup == "name" for use in DOUBLE_BRACES.pattern.finditer(text))
+
+
+def is_template(text: str) -> bool:
+    """Whether it has a variable of its own: not in a code sample, and not a web site's."""
+    prose = without_code(text) if "{{" in text else ""
+    return has_variables(prose) and not _SITE_GENERATOR.search(prose)
+
+
+def parse(path: Path, text: str, files: Files) -> Prompt:
+    return parse_text(path, text, NAME, DOUBLE_BRACES)
+
+
+def parse_text(path: Path, text: str, name: str, syntax: Syntax) -> Prompt:
+    """For any format that is a text with optional front matter."""
+    header, body, problems = (
+        (Header(), whole(text), [])
+        if opens_with_template(text)
+        else split_header(text, dotprompt.understand)
+    )
+    scan = syntax.scan(text, body)
+    scan.problems[:0] = problems
+    return Prompt(path, text, name, syntax, body, header, scan, input_follows=is_pattern(path))
