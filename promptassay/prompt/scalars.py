@@ -98,9 +98,9 @@ class Scalar:
                 r"\n(?!\n)", f"\n{indent}", new.replace("'", "''" if style == "'" else "'")
             )
 
-        widened = [self._widened(change) for change in changes]
-        for folds in (style != "|", False):
-            yield [Edit(self.in_file(edit.span), spelt(edit.text, folds)) for edit in widened]
+        for edits in (changes, [self._widened(change) for change in changes]):
+            for folds in (style != "|", False):
+                yield [Edit(self.in_file(edit.span), spelt(edit.text, folds)) for edit in edits]
         whole = trimmed(text, self.node.span)
         block = re.sub(r"(?m)^(?=.)", below_key, wanted.rstrip("\n"))
         yield [Edit(whole, ("|\n" if wanted.endswith("\n") else "|-\n") + block)]

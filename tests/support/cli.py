@@ -43,3 +43,11 @@ def write(folder, prompt, tests=None, name="a.md", kind="yaml"):
     if tests is not None:
         (folder / f"{name.split('.')[0]}.tests.{kind}").write_bytes(tests.encode())
     return folder / name
+
+
+def tree(folder, files):
+    """Writes the files, and gives the path of the first."""
+    for name, text in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(text.encode())
+    return folder / next(iter(files))

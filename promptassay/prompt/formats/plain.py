@@ -18,7 +18,8 @@ KEYS: Mapping[str, str] = dotprompt.KEYS
 _SITE_GENERATOR = re.compile(r"\{%|\{\{[<%]|\{\{\s*(?:site|page)\.|\$\{\{")
 _PAGE_OR_LETTER = re.compile(
     r"\A\W*(?:<(?:!doctype|html|div|\?xml)\b|(?:hi|hello|dear) \{\{[^{}]*\}\},?[ \t]*[\r\n]"
-    r"|\{%-? extends\b[^%]*\.html|---(?:[^\r\n]*+[\r\n]++){1,12}?(?:layout|permalink|sidebar_\w+):)",
+    r"|\{%-? extends\b[^%]*\.html"
+    r"|---(?:[^\r\n]*+[\r\n]++){1,12}?(?:layout|permalink|sidebar_\w+):)",
     re.I,
 )
 _OTHER_KIND_OF_FILE = re.compile(r"\.(?!(?:md|txt|prompt|[a-z]{2}_[A-Z]{2})\.)\w+\.j(?:2|inja2?)$")
