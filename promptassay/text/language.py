@@ -1,7 +1,12 @@
-"""Which human language a prompt is written in, as far as its script and function words tell."""
+"""Which human language a text is written in.
+
+For a prompt, its script and function words tell enough. A reply goes to a statistical model.
+"""
 
 import unicodedata
 from collections import Counter
+from functools import cache
+from typing import Any
 
 from promptassay.text.prose import is_unspaced, words
 
@@ -18,6 +23,20 @@ _FUNCTION_WORDS = {
     }.items()
 }
 _SCRIPTS = {"HIRAGANA": "ja", "KATAKANA": "ja", "CJK": "zh", "HANGUL": "ko"}
+
+NAMES = dict(
+    entry.split(":")
+    for entry in """af:Afrikaans ar:Arabic bg:Bulgarian bn:Bengali ca:Catalan cs:Czech cy:Welsh
+    da:Danish de:German el:Greek en:English es:Spanish et:Estonian fa:Persian fi:Finnish fr:French
+    gu:Gujarati he:Hebrew hi:Hindi hr:Croatian hu:Hungarian id:Indonesian it:Italian ja:Japanese
+    kn:Kannada ko:Korean lt:Lithuanian lv:Latvian ml:Malayalam mr:Marathi ms:Malay ne:Nepali
+    nl:Dutch no:Norwegian pa:Punjabi pl:Polish pt:Portuguese ro:Romanian ru:Russian sk:Slovak
+    sl:Slovenian sr:Serbian sv:Swedish sw:Swahili ta:Tamil te:Telugu th:Thai tl:Tagalog tr:Turkish
+    uk:Ukrainian ur:Urdu vi:Vietnamese zh:Chinese""".split()
+)
+"""The languages that a reply can be held to, by code."""
+_ALIKE = ({"id", "ms"}, {"da", "no"}, {"hr", "sr"}, {"cs", "sk"}, {"af", "nl"}, {"hi", "mr", "ne"})
+_FEWEST_WORDS = 8
 
 
 def language(text: str) -> str | None:
@@ -50,3 +69,26 @@ def changes_language(old: str, added: str) -> bool:
         looks_english = old.isascii() and len(words(old)) < 25
         return (theirs == "en") != looks_english and _FUNCTION_WORDS[theirs].isdisjoint(words(old))
     return {theirs, ours} != {"ja", "zh"} or ours == "zh"
+
+
+def other_language(text: str, expected: str) -> str | None:
+    """The language of `text`, if it is long enough to tell and plainly not the expected one."""
+    spaced = [token for token in text.split() if any(map(str.isalpha, token))]
+    if (len(words(text)) // 2 if is_unspaced(text) else len(spaced)) < _FEWEST_WORDS:
+        return None
+    # A list of names, in capitals or in title case, shows no language.
+    if text != text.upper() and sum(token[0].isupper() for token in spaced) > 0.7 * len(spaced):
+        return None
+    odds: dict[str, float] = dict(_identifier().rank(text[:20_000].lower()))
+    best = max(odds, key=odds.__getitem__)
+    alike = any({best, expected} <= group for group in _ALIKE)
+    return best if odds[best] > 0.9 and odds[expected] < 0.01 and not alike else None
+
+
+@cache
+def _identifier() -> Any:
+    from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    identifier.set_languages(list(NAMES))
+    return identifier
