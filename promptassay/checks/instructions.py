@@ -1,20 +1,35 @@
 """The sentences of a prompt that instruct: not its examples, its code or its conditional parts."""
 
 import re
+from collections.abc import Iterator
 
 from promptassay.prompt.model import Prompt
 from promptassay.text.lines import line_start
 from promptassay.text.prose import blank, code_blocks, sentences, trimmed
 from promptassay.text.spans import Span
 
-_EXAMPLES = re.compile(
-    r"""<(?P<tag>examples?|samples?)\b.*?(?:</(?P=tag)>|\Z)
-      | ^[ \t]*\#+[^\r\n]*\b(?:examples?|samples?)\b.*?(?=^[ \t]*\#|\Z)
-      | ^[ \t*]*(?:for\ |an?\ |good\ |bad\ )?examples?\b[^\r\n:]{0,30}:\s*.*?(?=\r?\n[ \t]*\r?\n|\Z)
-      | ^[ \t]*>[^\r\n]*""",
-    re.I | re.M | re.S | re.X,
+_BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
+# A pattern that begins with a line end, not with `^`, is searched several times faster.
+_HEADING = re.compile(r"\n[ \t]*+(#{1,6})(?![#!])([^\n]*)")
+_CAPTION = re.compile(
+    r"""\n[ \t*]*+(?:(?:for|an?|good|bad|some|here\ is|here's|here\ are)\ ){0,2}
+        (?:example|sample)s?\b[^\n:.]{0,30}:[\s*]*""",
+    re.X,
 )
-_BLANK_LINE = re.compile(r"\r?\n[ \t]*\r?\n")
+_QUOTATION = re.compile(r"\n[ \t]*+>[^\n]*")
+_EXAMPLE = re.compile(r"\b(?:examples?|samples?|few.shot)\b")
+_EXAMPLE_TAG = re.compile(r"<((?:(?:good|bad)[_-])?(?:example|sample)[\w-]{0,30})[^<>\n]{0,200}>")
+_MATERIAL = re.compile(r"<(document|article|email|transcript|passage)>[^<]*+</\1>")
+
+
+def folded(text: str) -> str:
+    """The text in lower case, with every line ending in a line feed. Offsets are unchanged."""
+    return text.replace("İ", "i").lower().replace("\r\n", " \n").replace("\r", "\n")
+
+
+def headings(lower: str) -> list[tuple[int, int, str]]:
+    """The offset, level and words of each heading in a folded text."""
+    return [(h.start(), len(h[1]), h[2].strip("#*: \t")) for h in _HEADING.finditer(f"\n{lower}")]
 
 
 def example_turns(prompt: Prompt) -> list[Span]:
@@ -25,18 +40,61 @@ def example_turns(prompt: Prompt) -> list[Span]:
             continue
         found.append(span)
         if index and turns[index - 1][0] != "system":
-            asked = trimmed(prompt.text, turns[index - 1][1])
+            asked = trimmed(prompt.unmarked, turns[index - 1][1])
             if index == 1:  # the first turn also holds the instructions
-                breaks = list(_BLANK_LINE.finditer(prompt.text, asked.start, asked.end))
-                start = breaks[-1].end() if breaks else line_start(prompt.text, asked.end)
+                breaks = list(_BLANK_LINE.finditer(prompt.unmarked, asked.start, asked.end))
+                start = breaks[-1].end() if breaks else line_start(prompt.unmarked, asked.end)
                 asked = Span(max(start, asked.start), asked.end)
             found.append(asked)
     return found
 
 
+def example_passages(lower: str) -> list[Span]:
+    """What a tag, a heading or a caption marks as examples in a folded text."""
+    if "ample" not in lower and "shot" not in lower:
+        return []
+    return [*_tagged(lower), *_headed(lower), *_captioned(lower)]
+
+
+def _tagged(lower: str) -> Iterator[Span]:
+    at = 0
+    while tag := _EXAMPLE_TAG.search(lower, at):
+        closing = lower.find(f"</{tag[1]}>", tag.end())
+        at = len(lower) if closing < 0 else closing + len(tag[1]) + 3
+        yield Span(tag.start(), at)
+
+
+def _headed(lower: str) -> Iterator[Span]:
+    opened: tuple[int, int] | None = None
+    for start, level, title in [*headings(lower), (len(lower), 0, "")]:
+        # Under the title, as under any heading of the first level, rules may follow the examples.
+        if opened and (level <= opened[1] or (opened[1] == 1 and not _EXAMPLE.search(title))):
+            yield Span(opened[0], start)
+            opened = None
+        if not opened and _EXAMPLE.search(title):
+            opened = start, level
+
+
+def _captioned(lower: str) -> Iterator[Span]:
+    text, at = f"\n{lower}", 0
+    while caption := _CAPTION.search(text, at):
+        end = _BLANK_LINE.search(text, caption.end())
+        at = end.start() if end else len(text)
+        yield Span(caption.start(), at - 1)
+
+
+def not_instructions(prompt: Prompt, lower: str) -> list[Span]:
+    """Examples and quoted material. `lower` is the folded prompt without its code blocks."""
+    return [
+        *example_turns(prompt),
+        *example_passages(lower),
+        *(Span(line.start(), line.end() - 1) for line in _QUOTATION.finditer(f"\n{lower}")),
+        *(Span(*material.span()) for material in _MATERIAL.finditer(lower)),
+    ]
+
+
 def instructions(prompt: Prompt) -> list[Span]:
     """Sentences that hold for every input, in order."""
-    text = prompt.unmarked
-    text = blank(text, [*code_blocks(text), *prompt.conditionals, *example_turns(prompt)])
-    text = blank(text, [Span(*example.span()) for example in _EXAMPLES.finditer(text)])
-    return list(sentences(text))
+    text = blank(prompt.unmarked, code_blocks(prompt.unmarked))
+    hidden = [*not_instructions(prompt, folded(text)), *prompt.conditionals]
+    return list(sentences(blank(text, hidden)))

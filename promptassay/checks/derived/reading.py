@@ -1,108 +1,107 @@
-"""A prompt's instructions, sorted by whether they always hold."""
+"""A prompt's instructions, read only as far as someone asks for them."""
 
 import re
 from bisect import bisect_right
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from functools import cached_property
 
-from promptassay.checks.instructions import instructions
+from promptassay.checks.derived.grammar import HOLE
+from promptassay.checks.derived.outline import Outline
+from promptassay.checks.derived.sentence import LONGEST, Sentence, prepared, whole_sentences
+from promptassay.checks.instructions import folded, not_instructions
 from promptassay.prompt.model import Prompt
-from promptassay.text.prose import sentences
+from promptassay.text.prose import blank, code_blocks
 from promptassay.text.spans import Span
 
-_LONGEST_SENTENCE = 3000  # beyond this it is data, and the patterns would be slow
-
-
-def pattern(source: str) -> re.Pattern[str]:
-    return re.compile(source, re.I | re.X)
-
-
-REPLY = (
-    r"(?:(?:the|your|an?|all)\ )?(?:(?:final|whole|entire)\ )?"
-    r"(?:answers?|responses?|reply|replies|outputs?|results?)"
-)
-ORDER = (
-    r"(?:^|[,;:]\ |\band\ )"
-    r"(?:(?:please|always|only|just|strictly|you\ (?:must|should|will|are\ to))\ )*"
-)
-"""What stands before the verb of an order."""
-
-NEGATION = pattern(r"\b(?:not|never|no|avoid|without|instead|rather)\b|n['’]t\b")
-_CONDITION = pattern(
-    r"""\b(?:if|when|whenever|unless|otherwise|except|in\ case|depending|for\ example|e\.g
-          |ideally|preferably|usually|typically|try|aim|may|optionally)\b
-      | ^for\b"""
-)
-PART = pattern(
-    r"""\b(?:each|every|per|sections?|fields?|keys?|title|headline|heading|subject|bullets?|items?
-          |lines?|paragraphs?|steps?|first|last|end|begin|start|then|followed|intro\w*)\b"""
-)
-_ASKS_FOR_OUTPUT = pattern(
-    rf"""(?:{ORDER}|\b(?:then|also|finally|next|first),?\ )
-        (?:explain|justify|quote|cite|list|suggest|add|append|include|provide|give|extract|write
-          |draft|recommend|propose|summari[sz]e|describe|state|show|mention|think|reason|rate)\b
-      | \b(?:followed\ by|step\ by\ step|along\ with)\b"""
-)
-_GIVES_A_REPLY = pattern(
-    r"\b(?:reply|respond|answer|say|output|return|ask|write|tell|refuse|decline)\b"
-)
-_HEADING = re.compile(r"^[ \t]*#+[^\r\n]*", re.M)
-_LIST_ENTRY = re.compile(r"\s*(?:(?:[-*•]|\d+[.)]) |$)")
-
-
-@dataclass(frozen=True)
-class Sentence:
-    span: Span
-    text: str
-    """On one line, without emphasis or a leading symbol."""
+# The end of a line, unless the next one goes on with a sentence that was wrapped by hand.
+_BREAK = re.compile(r"\n(?:\n+|(?![ \t]*+[a-z0-9(](?![.)] )))")
+_ENTRY = re.compile(r"\s*\n(?P<indent>[ \t]*+)(?P<marker>(?:[-*•]|\d+[.)]) +)?(?P<entry>[^\n]+)")
+_NEARBY = 45
+_LONGEST_LIST = 200
 
 
 class Reading:
     def __init__(self, prompt: Prompt) -> None:
         self.prompt = prompt
-        self._headings = list(_HEADING.finditer(prompt.unmarked))
-        self._heading_starts = [heading.start() for heading in self._headings]
-        self.sentences = self._read(instructions(prompt))
+        self.lower = folded(prompt.unmarked)
+        """The whole prompt, folded."""
+        fenced = "```" in self.lower or "~~~" in self.lower
+        self.code = code_blocks(prompt.unmarked) if fenced else []
+        prose = blank(self.lower, self.code)
+        self.examples = not_instructions(prompt, prose)
+        """Passages that show or quote, and do not instruct."""
+        self.orders = blank(prose, self.examples)
+        """The folded prompt with nothing but its instructions."""
+        self.outline = Outline(self.orders, prompt.conditionals)
+        self._variables = [tag.span for tag in prompt.tags if tag.kind == "variable"]
+        self._lines: dict[int, list[Sentence]] = {}
 
-    def always(self, sentence: Sentence) -> bool:
-        """No condition stands in it, in its heading, or in the line that introduces its list."""
-        text, start = self.prompt.text, sentence.span.start
-        if _CONDITION.search(re.split(r"(?i)one of\b[^:]*:", sentence.text)[0]):
-            return False
-        index = bisect_right(self._heading_starts, start) - 1
-        if index >= 0 and _CONDITION.search(self._headings[index][0].lstrip("# \t")):
-            return False
-        *above, _ = f"{text[max(self.prompt.body.start, start - 2000) : start]}.".splitlines()
-        lead = next((line for line in reversed(above) if not _LIST_ENTRY.match(line)), "")
-        introduces = lead.rstrip("* ").endswith(":")
-        return not (introduces and (_CONDITION.search(lead) or PART.search(lead)))
+    @cached_property
+    def _text(self) -> str:
+        logic = [tag.span for tag in self.prompt.tags if tag.kind == "logic"]
+        return blank(self.prompt.unmarked, [*self.code, *self.examples, *logic])
 
-    def exceptions(self) -> list[Sentence]:
-        """The sentences that hold only sometimes, in prose or in a template's condition."""
-        text = self.prompt.text
-        inner = [
-            s.shifted(b.start) for b in self.prompt.conditionals for s in sentences(b.of(text))
-        ]
-        return [s for s in self.sentences if not self.always(s)] + self._read(inner)
+    @cached_property
+    def _starts(self) -> list[int]:
+        return [0, *(end.end() for end in _BREAK.finditer(self._text)), len(self._text) + 1]
 
-    def other_replies(self) -> list[str]:
-        """The exceptions that say what to reply instead."""
-        return [s.text for s in self.exceptions() if _GIVES_A_REPLY.search(s.text)]
+    @cached_property
+    def sentences(self) -> list[Sentence]:
+        return [s for index in range(len(self._starts) - 1) for s in self._line(index)]
 
-    def asks_for_more(self, sentence: Sentence, at: int) -> bool:
-        """Whether some order, besides the one at `at` in this sentence, adds to the reply."""
-        rest = [other.text for other in self.sentences if other != sentence]
-        orders = list(_ASKS_FOR_OUTPUT.finditer(sentence.text))
-        if any(order.start() > at for order in orders):
-            return True
-        return any(
-            not NEGATION.search(text[: order.start()])
-            for text in rest
-            for order in _ASKS_FOR_OUTPUT.finditer(text)
-        )
+    def mentioning(self, cues: Iterable[str], near: re.Pattern[str] | None) -> list[Sentence]:
+        """The sentences that hold one of the cues, with a match of `near` close to it."""
+        found: dict[int, Sentence] = {}
+        for cue in cues:
+            at = self.orders.find(cue)
+            while at >= 0:
+                end = at + len(cue)
+                if not near or near.search(self.orders, max(0, at - _NEARBY), end + _NEARBY):
+                    line = self._line(bisect_right(self._starts, at) - 1)
+                    index = bisect_right(line, at, key=lambda sentence: sentence.span.start) - 1
+                    if index >= 0 and at < line[index].span.end:
+                        found[line[index].span.start] = line[index]
+                        end = line[index].span.end
+                at = self.orders.find(cue, end)
+        return [found[start] for start in sorted(found)]
 
-    def _read(self, spans: list[Span]) -> list[Sentence]:
-        def plainly(raw: str) -> str:
-            return re.sub(r"^[^\w{\"']+", "", " ".join(raw.replace("*", "").split()))
+    def entries_below(self, sentence: Sentence) -> Iterator[tuple[str, bool]]:
+        """The lines of the block that follows a sentence, and whether each has a list marker."""
+        at, first = sentence.span.end, None
+        for _ in range(_LONGEST_LIST):
+            if not (line := _ENTRY.match(self.lower, at)):
+                return
+            indent = len(line["indent"])
+            apart = line[0].count("\n") > 1 and not line["marker"]
+            first, at = first or line, line.end()
+            if indent > len(first["indent"]):
+                continue
+            alike = indent == len(first["indent"]) and bool(line["marker"]) == bool(first["marker"])
+            if line is not first and (apart or not alike):
+                return
+            span = Span(*line.span("entry"))
+            yield prepared(span, self.say(span)[:LONGEST]).text, bool(line["marker"])
 
-        short = (span for span in spans if span.end - span.start < _LONGEST_SENTENCE)
-        return [Sentence(span, plainly(span.of(self.prompt.text))) for span in short]
+    def shows(self, at: int) -> bool:
+        """Whether the line that begins at `at` stands among the examples."""
+        return not self.orders[at : at + 40].partition("\n")[0] and self.lower[at] != "\n"
+
+    def say(self, span: Span) -> str:
+        """A passage as the model reads it, with `HOLE` for each variable."""
+        said = self.prompt.say(span)
+        index = bisect_right(self._variables, span.start - 1, key=lambda tag: tag.start)
+        end = bisect_right(self._variables, span.end - 1, key=lambda tag: tag.start)
+        for variable in sorted({*map(self.prompt.say, self._variables[index:end])}, key=len)[::-1]:
+            said = said.replace(variable, HOLE)
+        return said
+
+    def _line(self, index: int) -> list[Sentence]:
+        if index not in self._lines:
+            start, line = self._starts[index], []
+            previous = None
+            for place in whole_sentences(self._text[start : self._starts[index + 1]].rstrip()):
+                if place.end - place.start < LONGEST:
+                    span = place.shifted(start)
+                    line.append(previous := prepared(span, self.say(span), previous))
+            self._lines[index] = line
+        return self._lines[index]
