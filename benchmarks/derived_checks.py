@@ -1,32 +1,28 @@
 """Measures the derived checks against IFEval's answer key, or lists those of a corpus of prompts.
 
-Usage: python -m benchmarks.derived_checks IFEVAL_DIR [--tuning]
-       python -m benchmarks.derived_checks --corpus CORPUS_DIR
+Usage: python -m benchmarks.derived_checks [--tuning | --corpus]
 
 Rows at even line index are the tuning half. `--tuning` shows that half alone, with its errors.
 Of the other half only totals are ever shown.
 """
 
-import argparse
-import csv
 import json
-import statistics
-import time
+import sys
+import tempfile
 from collections import Counter
-from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from promptassay.checks.assertions import describe, failure
-from promptassay.checks.contradictions import contradictions
 from promptassay.checks.derived import derive
-from promptassay.checks.examples import broken_examples
+from promptassay.config import Config
 from promptassay.prompt.cases.model import Assertion
-from promptassay.prompt.formats import parse
-from promptassay.prompt.model import Prompt
 from promptassay.text.prose import excerpt
+from promptassay.workflows.workspace import Workspace
+from tests.support.corpus import CORPUS, stage
+from tests.support.texts import prompt
+
+IFEVAL = CORPUS.with_name("data") / "ifeval"
 
 Fact = tuple[Any, ...]
 """One parameter of a demand, such as ("word", "most", 50). Checks and key are compared in these."""
@@ -68,7 +64,7 @@ def keyed(kind: str, given: dict[str, Any]) -> set[Fact]:
         case "response_language":
             return {("language", given["language"])}
         case "end_checker":
-            return {("ends-with", phrase(given["end_phrase"]))}
+            return {("closes-with", phrase(given["end_phrase"]))}
         case "postscript":
             return {("postscript", phrase(given["postscript_marker"]))}
     fixed: dict[str, Fact] = {
@@ -87,7 +83,7 @@ def also_keyed(kind: str, given: dict[str, Any]) -> set[Fact]:
     """What IFEval's checker demands besides. It makes a check right, but is not sought."""
     if kind == "nth_paragraph_first_word":
         opening = (
-            {("starts-with", phrase(given["first_word"]))} if given["nth_paragraph"] == 1 else set()
+            {("opens-with", phrase(given["first_word"]))} if given["nth_paragraph"] == 1 else set()
         )
         return keyed("number_paragraphs", given) | opening
     return {("language", "en")} if kind.startswith("english_") else set()
@@ -107,10 +103,6 @@ def claimed(check: Assertion) -> set[Fact]:
     return {(check.type, *map(phrase, check.value))}
 
 
-def read_prompt(name: str, text: str) -> Prompt:
-    return parse(Path(name), text, lambda path: None)
-
-
 def rows(path: Path) -> list[dict[str, Any]]:
     return [json.loads(line) for line in path.read_text().splitlines()]
 
@@ -125,7 +117,7 @@ def measure(title: str, half: list[dict[str, Any]], *, show_errors: bool) -> Non
         kinds = [name.partition(":")[2] for name in row["instruction_id_list"]]
         key = list(zip(kinds, row["kwargs"], strict=True))
         allowed = {fact for entry in key for fact in keyed(*entry) | also_keyed(*entry)}
-        checks = derive(read_prompt("row.md", row["prompt"]))
+        checks = derive(prompt(row["prompt"], "row.md"))
         agreed = {fact for check in checks if claimed(check) <= allowed for fact in claimed(check)}
         errors = [f"wrong: {describe(c)}" for c in checks if not claimed(c) <= allowed]
         derived.update(check.type for check in checks)
@@ -148,7 +140,7 @@ def replay(half: list[dict[str, Any]], *, show_errors: bool) -> None:
     """Real replies should mostly pass."""
     passed = total = 0
     for row in half:
-        for check in derive(read_prompt("row.md", row["prompt"])):
+        for check in derive(prompt(row["prompt"], "row.md")):
             reason = failure(check, row["response"])
             passed, total = passed + (reason is None), total + 1
             if reason and show_errors:
@@ -156,53 +148,32 @@ def replay(half: list[dict[str, Any]], *, show_errors: bool) -> None:
     print(f"\nChecks that GPT-4's replies pass, tuning half: {share(passed, total)}")
 
 
-def corpus_prompts(corpus: Path) -> Iterator[Prompt]:
-    with (corpus / "SOURCES.tsv").open() as sources:
-        listed = list(csv.DictReader(sources, delimiter="\t"))
-    for source in listed:
-        name, text = (
-            source["file"].removesuffix(".sample"),
-            (corpus / source["file"]).read_bytes().decode(),
-        )
-        if source["format"] == "github-models":
-            for message in yaml.safe_load(text).get("messages", []):
-                yield read_prompt(name, message["content"])
-        elif source["format"] not in ("companion", "dotprompt-spec") and not name.endswith(
-            (".yaml", ".json")
-        ):
-            yield read_prompt(name, text)
-
-
-def list_corpus(corpus: Path) -> None:
-    totals, rates = Counter[str](), []
-    for prompt in corpus_prompts(corpus):
-        start = time.perf_counter()
-        found = [("contradiction", *finding) for finding in contradictions(prompt)]
-        found += [("example", *finding) for finding in broken_examples(prompt)]
-        if 10_000 <= len(prompt.text) <= 40_000:
-            rates.append((time.perf_counter() - start) * 1000 * 20_000 / len(prompt.text))
-        found += [("check", check.span, describe(check)) for check in derive(prompt)]
-        totals.update(["prompt", *(kind for kind, _, _ in found)])
-        for kind, span, message in found:
-            print(f"{kind}: {prompt.path}: {message}\n    {excerpt(prompt.say(span), 200)}")
-    print(dict(totals))
-    print(f"Both rules, ms per 20 KB: median {statistics.median(rates):.1f}, most {max(rates):.1f}")
+def list_corpus() -> None:
+    checks = prompts = 0
+    with tempfile.TemporaryDirectory() as folder:
+        for name, file in stage(Path(folder).resolve()).items():
+            workspace = Workspace(Config(file.root))
+            if not workspace.is_prompt(file.path):
+                continue
+            for variant in workspace.prompt(file.path).variants:
+                prompts += 1
+                for check in derive(variant):
+                    checks += 1
+                    print(f"{name}: {describe(check)}\n    {excerpt(variant.say(check.span), 200)}")
+    print(f"{checks} checks from {prompts} prompts")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--corpus", action="store_true")
-    parser.add_argument("--tuning", action="store_true")
-    options = parser.parse_args()
-    if options.corpus:
-        list_corpus(options.folder)
+    if not IFEVAL.is_dir():
+        sys.exit("Skipped: there is no folder `shared` with the answer key beside the checkout.")
+    if "--corpus" in sys.argv:
+        list_corpus()
         return
-    key = rows(options.folder / "input_data.jsonl")
-    measure("Tuning half", key[::2], show_errors=options.tuning)
-    if not options.tuning:
+    key, tuning = rows(IFEVAL / "input_data.jsonl"), "--tuning" in sys.argv
+    measure("Tuning half", key[::2], show_errors=tuning)
+    if not tuning:
         measure("Held-out half", key[1::2], show_errors=False)
-    replay(rows(options.folder / "gpt4_responses.jsonl")[::2], show_errors=options.tuning)
+    replay(rows(IFEVAL / "gpt4_responses.jsonl")[::2], show_errors=tuning)
 
 
 if __name__ == "__main__":

@@ -6,7 +6,6 @@ import yaml
 from promptassay.checks.derived import derive
 from promptassay.checks.instructions import instructions
 from promptassay.config import Config
-from promptassay.errors import AssayError
 from promptassay.prompt.editing import with_template, written
 from promptassay.prompt.formats import revised
 from promptassay.prompt.promptfoo_config import is_config
@@ -52,6 +51,8 @@ def test_an_edit_changes_no_byte_but_its_own(corpus):
             continue
         assert with_template(old, old.template) == old.text or "\r" in old.text, file.path
         for sentence in instructions(old)[:: 1 + len(old.text) // 2000]:
+            if old.say(sentence) == "---":
+                continue
             [edit] = written(old, [Edit.insert(sentence.start, "Zyx ")])
             text = apply(old.text, [edit])
             assert text.replace("Zyx ", "") == old.text or old.say(sentence)[0] in "{'\"", file.path
@@ -83,13 +84,15 @@ async def test_the_dotprompt_conformance_cases(shared, sandbox):
         [messages] = await render(parsed, [values], unsaved(files), sandbox)
 
         assert parsed.problems == [], suite["name"]
-        if any("media" in part for message in expected["messages"] for part in message["content"]):
-            assert isinstance(messages, AssayError) and "media" in str(messages), case["desc"]
-        else:
-            turns = [
-                (m["role"].replace("model", "assistant"), text_of(m)) for m in expected["messages"]
-            ]
-            assert messages == [turn for turn in turns if turn[1].strip()], case["desc"]
+        turns = [
+            (
+                m["role"].replace("model", "assistant"),
+                text_of(m),
+                tuple(p["media"]["url"] for p in m["content"] if "media" in p),
+            )
+            for m in expected["messages"]
+        ]
+        assert messages == [turn for turn in turns if turn[1].strip() or turn[2]], case["desc"]
         if "model" in expected:
             assert parsed.header.model == expected["model"]
         if "config" in expected:

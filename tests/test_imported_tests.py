@@ -36,7 +36,7 @@ def config(work, text, files=None):
         ),
         ("a b", "assert: [{type: contains-any, value: [A, 7]}]", "fail"),
         ("Yes", "assert: [{type: starts-with, value: y}]", "fail"),
-        ("yes\n", "assert: [{type: regex, value: '^yes$'}]", "fail"),
+        ("yes\n\n", "assert: [{type: regex, value: '^yes$'}]", "fail"),
         ("kitten", "assert: [{type: levenshtein, value: sitting, threshold: 3}]", "pass"),
         (
             'So: {"a": 1}',
@@ -67,6 +67,9 @@ def config(work, text, files=None):
         ("a", "assert: [{type: llm-rubric, value: Fine, threshold: 0.7}]", "fail"),
         ("a", "threshold: 0.7, assert: [{type: factuality, value: a}]", "fail"),
         ("a", "options: {prefix: <, suffix: '>'}, assert: [{type: equals, value: <a>}]", "pass"),
+        ("a", "assert: [{type: latency, threshold: 60000}]", "pass"),
+        ("a", "assert: [{type: latency, threshold: 0}]", "fail"),
+        ("a", "assert: [{type: cost, threshold: 1}]", "unscored"),
         ("a", "description: nothing is asserted", "pass"),
         ("a", "assert: [{type: equals, value: a}, {type: javascript, value: 'true'}]", "unscored"),
         ("a", "assert: [{type: equals, value: b}, {type: python, value: 'True'}]", "fail"),

@@ -17,10 +17,11 @@ from promptassay.checks.structured import (
     shown,
 )
 from promptassay.errors import AssayError
-from promptassay.prompt.cases.model import Assertion
+from promptassay.prompt.cases.model import MEASURED, Assertion
 from promptassay.text.json_values import json_values
 
 JUDGED = ("llm-rubric", "llm-choice")
+JSON_TYPES = ("is-json", "contains-json", "json-block")
 
 Check = Callable[[Any, str], str | None]
 """From an assertion's value and an output to why it fails, or None if it holds."""
@@ -122,12 +123,14 @@ _CHECKS: dict[str, tuple[Check, Callable[[Any], str]]] = {
 
 def needs_sandbox(assertion: Assertion) -> bool:
     """Whether it holds a pattern of the user's, which may never finish."""
-    return assertion.type == "regex" or bool(assertion.type.endswith("-json") and assertion.value)
+    return assertion.type == "regex" or bool(assertion.type in JSON_TYPES and assertion.value)
 
 
 def describe(assertion: Assertion) -> str:
     if assertion.type in JUDGED:
         text = getattr(assertion.value, "name", assertion.value) or assertion.type
+    elif assertion.type in MEASURED and not assertion.obstacle:
+        text = f"takes at most {assertion.threshold:g} {MEASURED[assertion.type]}"
     elif not assertion.obstacle:
         text = _CHECKS[assertion.type][1](assertion.value)
     else:

@@ -14,6 +14,7 @@ from promptassay.prompt.model import Message
 from promptassay.reports.as_json import dumps, reports_as_json
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
 from promptassay.reports.terminal import paint, report_lines
+from promptassay.text.prose import excerpt
 from promptassay.worker import Sandbox
 from promptassay.workflows.preview import preview
 from promptassay.workflows.workspace import Subject
@@ -51,13 +52,14 @@ def command(
 
     if output == "json":
         listed = [
-            {"name": name, "messages": [m._asdict() for m in messages]} for name, messages in shown
+            {"name": name, "messages": [m.wire() for m in messages]} for name, messages in shown
         ]
         click.echo(dumps([{"path": shown_path(file), "format": prompt.format, "cases": listed}]))
         return
     for name, messages in shown:
         click.echo(paint(f"── {name}", bold=True))
-        for role, content in messages:
+        for role, content, media in messages:
+            content += "".join(f"\n(attaches {excerpt(address)})" for address in media)
             click.echo(f"{paint(f'[{role}]', 'cyan')}\n{paint(content)}")
         click.echo()
 

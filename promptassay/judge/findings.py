@@ -9,7 +9,7 @@ from promptassay.checks.constraints import bare
 from promptassay.checks.instructions import instructions
 from promptassay.judge.grading import Mark, status_of
 from promptassay.models.calls import Reply
-from promptassay.prompt.cases.model import Assertion, Case
+from promptassay.prompt.cases.model import MEASURED, Assertion, Case
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, finding_id
 from promptassay.text.prose import count, excerpt, trimmed
@@ -125,6 +125,8 @@ class Diagnosis:
         if assertion and criterion.origin == "derived":
             what = f"the reply breaks this instruction, and fails “{text}”"
             return _Cause("broken-instruction", criterion.criterion, assertion.span, what)
+        if assertion and assertion.type in MEASURED:
+            return _Cause("over-limit", text, None, f"the call fails “{text}”")
         if criterion.origin == "focus":
             return _Cause("criterion-failed", text, None, f"the reply gives ground for “{text}”")
         if assertion and self._shared[repr(assertion.value)] == 1:  # this case's own

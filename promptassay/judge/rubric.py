@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
-from promptassay.checks.assertions import JUDGED, describe
+from promptassay.checks.assertions import JSON_TYPES, JUDGED, describe
 from promptassay.judge.profiles import PROFILES
 from promptassay.prompt.cases.model import Assertion, Case, Suite
 
@@ -60,7 +60,7 @@ class Rubric:
 
 
 def _dimension(assertion: Assertion) -> str:
-    return "constraintCompliance" if assertion.type == "is-json" else "goalAchievement"
+    return "constraintCompliance" if assertion.type in JSON_TYPES else "goalAchievement"
 
 
 def compile_rubric(
@@ -77,7 +77,7 @@ def compile_rubric(
     own = [case for case in suite.cases if not case.imported]
     if own and not (genre or suite.criteria or any(case.assertions for case in own)):
         genre = (
-            "extract" if any(assertion.type == "is-json" for assertion in derived) else "general"
+            "extract" if any(assertion.type in JSON_TYPES for assertion in derived) else "general"
         )
     for text, guide in PROFILES.get(genre or "", ()):
         shared.append(Criterion(text, IMPORTANT, "promptEffectiveness", "profile", guide))

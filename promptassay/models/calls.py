@@ -46,6 +46,9 @@ class Reply:
     """`limit`: cut off by a token limit. `early`: ended by us, as its start was enough."""
     input_tokens: int = 0
     output_tokens: int = 0
+    seconds: float = 0
+    cost: float | None = None
+    """Both as they were when the call was made. The cost is None if the price is not known."""
 
 
 class CallFailed(AssayError):

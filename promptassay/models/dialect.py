@@ -20,7 +20,7 @@ class Dialect:
         self._refused: set[str] = set()
 
     def body(self, model: str, request: Request, token_limit: int) -> dict[str, Any]:
-        messages = [message._asdict() for message in request.messages]
+        messages = [message.wire() for message in request.messages]
         body = {"model": model, "messages": messages, "temperature": 0, "max_tokens": token_limit}
         body |= request.parameters
         if "max_tokens" in self._refused:

@@ -3,7 +3,8 @@
 import asyncio
 import json
 import random
-from collections.abc import Callable, Iterable
+import time
+from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import asdict, replace
 from typing import TypeVar
 
@@ -231,12 +232,12 @@ class Model:
         if isinstance(backend, Embedded):
             await backend.start(context.host.progress)
             budget.local_calls += 1
-            reply = await backend.send(body, enough)
+            reply = replace(await _timed(backend.send(body, enough)), cost=0)
         else:
             price = await context.pool.price(self.endpoint)
             async with budget.charge(self._worst(price, request) if price else None) as charge:
                 try:
-                    reply = await backend.send(body, enough)
+                    reply = await _timed(backend.send(body, enough))
                 except (Refused, Halted) as error:
                     # A call that was answered with an error, or never arrived, is not billed.
                     if isinstance(error, Halted) or error.status:
@@ -244,9 +245,16 @@ class Model:
                     raise
                 if price and reply.input_tokens:
                     charge.cost = _cost(price, reply.input_tokens, reply.output_tokens)
+                    reply = replace(reply, cost=charge.cost)
         budget.input_tokens += reply.input_tokens
         budget.output_tokens += reply.output_tokens
         return reply
+
+
+async def _timed(call: Awaitable[Reply]) -> Reply:
+    started = time.perf_counter()
+    reply = await call
+    return replace(reply, seconds=time.perf_counter() - started)
 
 
 def _cost(price: Price, input_tokens: int, output_tokens: int) -> float:

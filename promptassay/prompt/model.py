@@ -19,6 +19,11 @@ from promptassay.text.spans import Edit, Span, apply, find_quote
 class Message(NamedTuple):
     role: str
     content: str
+    media: tuple[str, ...] = ()
+    """The addresses of what it attaches. They are shown, and never opened or sent."""
+
+    def wire(self) -> dict[str, Any]:
+        return {name: value for name, value in self._asdict().items() if value != ()}
 
 
 def check_rendered_size(characters: int) -> None:
@@ -152,7 +157,9 @@ class Prompt:
         """A passage as the model reads it."""
         if scalar := self.scalar_at(span):
             return scalar.in_value(span).of(scalar.value)
-        return plain(span.of(self.unmarked if self.scalars else self.text))
+        return plain(
+            span.of(self.unmarked if self.scalars and self.body.overlaps(span) else self.text)
+        )
 
     def find(self, quote: str) -> list[Span]:
         """Where in the body a model's quote stands."""

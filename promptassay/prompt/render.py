@@ -21,8 +21,7 @@ from promptassay.text.lines import plain
 from promptassay.worker import Sandbox
 
 Rendered = list[Message] | AssayError
-Turns = Sequence[tuple[str, str | None]]
-"""Roles and texts. The role is empty where nothing marks one, and media has no text."""
+"""While it is being put together, a message that nothing gives a role has an empty one."""
 
 _SECONDS = 8
 _BATCH = 200
@@ -35,7 +34,7 @@ async def render(
     prompt: Prompt, cases: Sequence[Mapping[str, Any]], files: Files, sandbox: Sandbox
 ) -> list[Rendered]:
     inputs = [bind(prompt, variables) for variables in cases]
-    filled: list[Turns | AssayError] = []
+    filled: list[Rendered] = []
     for at in range(0, len(inputs), _BATCH):
         filled += await _fill(prompt, inputs[at : at + _BATCH], files, sandbox)
     return [
@@ -61,7 +60,7 @@ def _or_error(work: Callable[[], Any]) -> Any:
 
 async def _fill(
     prompt: Prompt, inputs: list[dict[str, Any]], files: Files, sandbox: Sandbox
-) -> list[Turns | AssayError]:
+) -> list[Rendered]:
     syntax, call = prompt.syntax, partial(sandbox.call, "The template", _SECONDS)
     roles = [scalar.role for scalar in prompt.scalars] or [""]
     templates = [scalar.value for scalar in prompt.scalars] or [prompt.template]
@@ -71,8 +70,14 @@ async def _fill(
         # Dotprompt trims the body only after front matter.
         bare = prompt.format == dotprompt.NAME and not prompt.front_matter
         template = plain(prompt.text) if bare else prompt.template
-        found: list[Turns | AssayError] = await call(
-            handlebars.render_each, template, prompt.partials, prompt.scan.helpers, inputs
+        has_history = prompt.format == dotprompt.NAME and "history" not in prompt.variables
+        found: list[Rendered] = await call(
+            handlebars.render_each,
+            template,
+            prompt.partials,
+            prompt.scan.helpers,
+            inputs,
+            has_history,
         )
         return found
     if isinstance(syntax, Placeholders):
@@ -85,7 +90,7 @@ async def _fill(
         )
         sources = [dialect.source(template) for template in templates]
         texts = await call(engine, sources, prompt.scan.helpers, prompt.path, files)
-    return [t if isinstance(t, AssayError) else list(zip(roles, t, strict=True)) for t in texts]
+    return [t if isinstance(t, AssayError) else list(map(Message, roles, t)) for t in texts]
 
 
 def _substituted(syntax: Placeholders, templates: list[str], values: dict[str, Any]) -> list[str]:
@@ -112,24 +117,26 @@ def _with_threads(prompt: Prompt, values: dict[str, Any]) -> dict[str, Any]:
     return values
 
 
-def _messages(prompt: Prompt, turns: Turns | AssayError, values: dict[str, Any]) -> list[Message]:
+def _messages(prompt: Prompt, turns: Rendered, values: dict[str, Any]) -> list[Message]:
     for name in missing(prompt, values):
         raise AssayError(f"No value is given for `{name}`.")
     if isinstance(turns, AssayError):
         raise turns
     if prompt.format == prompty.NAME:
-        turns = _at_role_lines("".join(text or "" for _, text in turns))
+        turns = _at_role_lines("".join(turn.content for turn in turns))
     elif _is_a_list_of_messages(prompt):
-        turns = _parsed(turns[0][1] or "")
-    if any(text is None for _, text in turns):
-        raise AssayError("This prompt attaches media, and only text can be sent.")
-    said = [Message(r or "user", t.replace(_DISGUISE, "")) for r, t in turns if t and t.strip()]
+        turns = _parsed(turns[0].content)
+    said = [
+        Message(role or "user", text.replace(_DISGUISE, ""), media)
+        for role, text, media in turns
+        if text.strip() or media
+    ]
     if said and prompt.input_follows and prompt.partials:
         imported = (f'<file path="{n}">\n{t}\n</file>' for n, t in prompt.partials.items())
         said[-1] = Message(said[-1].role, "\n\n".join([said[-1].content, *imported]))
     if "input" in values and _leaves_room_for_input(prompt, values):
         if said and not prompt.turns[0][0]:
-            said[0] = Message("system", said[0].content)
+            said[0] = said[0]._replace(role="system")
         said.append(Message("user", as_text(values["input"])))
     check_rendered_size(sum(len(message.content) for message in said))
     return said
@@ -141,12 +148,12 @@ def _leaves_room_for_input(prompt: Prompt, values: dict[str, Any]) -> bool:
     return prompt.takes_input and "ARGUMENTS" not in prompt.variables
 
 
-def _at_role_lines(text: str) -> Turns:
+def _at_role_lines(text: str) -> list[Message]:
     lead, *parts = prompty.ROLE_LINE.split(text)
     roles = [
         {"developer": "system", "function": "user"}.get(r.lower(), r.lower()) for r in parts[::2]
     ]
-    return [("system", lead.strip()), *zip(roles, map(str.strip, parts[1::2]), strict=True)]
+    return [Message("system", lead.strip()), *map(Message, roles, map(str.strip, parts[1::2]))]
 
 
 def _is_a_list_of_messages(prompt: Prompt) -> bool:
@@ -159,16 +166,16 @@ def _is_a_list_of_messages(prompt: Prompt) -> bool:
     )
 
 
-def _parsed(text: str) -> Turns:
+def _parsed(text: str) -> list[Message]:
     try:
         listed = json.loads(text) if text.lstrip().startswith("[") else parse_document(text).data()
-        return [(message["role"], _text_of(message["content"])) for message in listed]
+        return [_message(message["role"], message["content"]) for message in listed]
     except (ValueError, Unreadable, KeyError, TypeError):
         raise AssayError("The prompt does not render to a list of `role` and `content`.") from None
 
 
-def _text_of(content: Any) -> str | None:
+def _message(role: str, content: Any) -> Message:
     if not isinstance(content, list):
-        return as_text(content)
-    texts = [part["text"] for part in content if "text" in part]
-    return "\n".join(texts) if len(texts) == len(content) else None
+        return Message(role, as_text(content))
+    media = tuple(as_text(part["type"]) for part in content if "text" not in part)
+    return Message(role, "\n".join(part["text"] for part in content if "text" in part), media)

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from promptassay.checks.assertions import describe, failure, is_lost, needs_sandbox
 from promptassay.errors import AssayError
 from promptassay.models.calls import Enough, Reply
-from promptassay.prompt.cases.model import Assertion
+from promptassay.prompt.cases.model import MEASURED, Assertion
 from promptassay.protocol.evaluation import Status
 from promptassay.worker import Sandbox
 
@@ -25,6 +25,15 @@ def not_run(obstacle: str) -> str:
     return f"Not run: {obstacle}."
 
 
+def _measured(assertion: Assertion, reply: Reply) -> tuple[Status, str | None]:
+    taken = 1000 * reply.seconds if assertion.type == "latency" else reply.cost
+    if taken is None:
+        return "unscored", not_run("the model's price is not known")
+    within = taken <= (assertion.threshold or 0)
+    reason = f"took {taken:.4g} {MEASURED[assertion.type]}"
+    return ("pass", None) if within != assertion.negated else ("fail", reason)
+
+
 class Checker:
     def __init__(self, sandbox: Sandbox) -> None:
         self._sandbox, self._turn = sandbox, asyncio.Lock()
@@ -35,6 +44,8 @@ class Checker:
             return "unscored", not_run(assertion.obstacle)
         if reply.ending == "early" and not is_lost(assertion, reply.text):
             return "unscored", None
+        if assertion.type in MEASURED:
+            return _measured(assertion, reply)
         if not needs_sandbox(assertion):
             reason = failure(assertion, reply.text)
         else:

@@ -33,8 +33,8 @@ async def messages_for(
         for (index, case), messages in zip(own.items(), rendered, strict=True):
             if isinstance(messages, AssayError) or not messages:
                 raise CannotRender(str(messages or "The prompt renders to nothing."), case)
-            messages[0] = Message(messages[0].role, case.around[0] + messages[0].content)
-            messages[-1] = Message(messages[-1].role, messages[-1].content + case.around[1])
+            messages[0] = messages[0]._replace(content=case.around[0] + messages[0].content)
+            messages[-1] = messages[-1]._replace(content=messages[-1].content + case.around[1])
             found[index] = messages
     return dict(sorted(found.items()))
 
@@ -50,6 +50,11 @@ async def requests_for(
     """For the `wanted` cases, by index. A case that the prompt quotes makes none."""
     quoted = quoted_cases(prompt, cases)
     rendered = await messages_for(prompt, {i: cases[i] for i in wanted}, files, sandbox)
+    for index, messages in rendered.items():
+        if any(message.media for message in messages):
+            raise CannotRender(
+                "This prompt attaches media, and only text can be sent.", cases[index]
+            )
     return {
         index: Request(messages, prompt.header.parameters, schema)
         for index, messages in rendered.items()

@@ -11,12 +11,12 @@ from promptassay.text.prose import excerpt
 _MAX_FINDINGS = 6
 _MAX_ANCHORS = 6
 _ANCHOR_LENGTH = 240
-_IN_THE_HEADER = ("token-limit", "wrong-choice")
+_NOT_IN_THE_BODY = ("token-limit", "wrong-choice", "over-limit")
 
 
 def fixable(findings: Sequence[Finding]) -> list[Finding]:
     """Those that a change to the body can answer, the most pressing first and each once."""
-    distinct = {(f.message, f.span): f for f in findings if f.code not in _IN_THE_HEADER}
+    distinct = {(f.message, f.span): f for f in findings if f.code not in _NOT_IN_THE_BODY}
     # What rests on a single case's own check is passed on only if there is nothing else.
     general = [finding for finding in distinct.values() if not finding.sample_specific]
     return sorted(general or distinct.values(), key=lambda f: f.severity != "warning")[

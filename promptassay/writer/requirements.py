@@ -45,7 +45,9 @@ def lost_requirements(
     if not changed:
         return
     reworded, checks = remaining - set(before.values()), derive(new)
-    derived = {check.span: check in checks for check in derive(old)}
+    derived: dict[Span, bool] = {}
+    for check in derive(old):
+        derived[check.span] = derived.get(check.span, True) and check in checks
     for span, rule in changed.items():
         if span in derived:
             lost = not derived[span]

@@ -52,7 +52,7 @@ def _set_phrase(reading: Reading, sentence: Sentence) -> Iterator[Mention]:
         else:
             about = scope(text, asked.end("object"), len(text))
         if about and not about.negated:
-            type_ = "starts-with" if asked["opens"] or asked["first"] else "ends-with"
+            type_ = "opens-with" if asked["opens"] or asked["first"] else "closes-with"
             yield Mention(type_, (phrase,), about, asked.start())
 
 

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
-from promptassay.prompt.cases.model import GROUP, Assertion
+from promptassay.prompt.cases.model import GROUP, MEASURED, Assertion
 from promptassay.prompt.cases.references import NotRun, References, refers_to_file
 from promptassay.prompt.syntax.placeholders import ABSENT, DOUBLE_BRACES, look_up
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
@@ -26,12 +26,10 @@ _JUDGED = {
     "model-graded-factuality": "Agrees in its facts with this answer, though it may say more: %s",
 }
 _CODE = ("javascript", "python", "ruby", "webhook")
-TYPES = ("equals", *_TEXT, *_LISTS, *_JSON, *_JUDGED, GROUP)
+TYPES = ("equals", *_TEXT, *_LISTS, *_JSON, *_JUDGED, *MEASURED, GROUP)
 NOT_RUN = (
     *_CODE,
-    *(
-        "similar cost latency perplexity perplexity-score rouge-n bleu gleu meteor classifier"
-    ).split(),
+    *("similar perplexity perplexity-score rouge-n bleu gleu meteor classifier").split(),
     *("answer-relevance context-faithfulness context-recall context-relevance g-eval").split(),
     *("select-best max-score moderation guardrails is-refusal finish-reason word-count").split(),
     *("is-sql contains-sql is-xml contains-xml is-html contains-html").split(),
@@ -135,6 +133,10 @@ class AssertionReader:
             raise NotRun(f"promptassay has no `{kind}` check")
         if node.get("transform"):
             raise NotRun("a `transform` is code, which is never run")
+        if kind in MEASURED:
+            if assertion.threshold is None:
+                raise Unreadable(f"`{kind}` needs a `threshold`.", node.span)
+            return assertion
         if not given:
             if kind not in _JSON:
                 raise Unreadable(f"`{kind}` needs a `value`.", node.span)

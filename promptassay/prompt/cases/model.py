@@ -22,6 +22,8 @@ GENRES = (
     "rewrite_light",
 )
 GROUP = "assert-set"
+MEASURED = {"latency": "ms", "cost": "dollars"}
+"""Assertions on the call and not on its text, with the units of their thresholds."""
 
 
 @dataclass(frozen=True)

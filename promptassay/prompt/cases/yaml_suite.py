@@ -209,7 +209,10 @@ class _Reader:
             return as_text(parse_document(source.text).data(as_written=True))
 
     def _expanded(self, values: dict[str, Any], as_they_are: bool) -> Iterator[dict[str, Any]]:
-        """In promptfoo, a list of texts makes a case of each, and a value can name another."""
+        """In promptfoo, a list of texts makes a case of each.
+
+        There a value can also name another, and loses its last line break.
+        """
         if not self._imported:
             yield values
             return
@@ -220,7 +223,8 @@ class _Reader:
         for chosen in product(*choices):
             each = dict(zip(values, chosen, strict=True))
             yield {
-                k: DOUBLE_BRACES.fill(v, each) if isinstance(v, str) else v for k, v in each.items()
+                k: DOUBLE_BRACES.fill(v.removesuffix("\n"), each) if isinstance(v, str) else v
+                for k, v in each.items()
             }
 
 

@@ -4,6 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from promptassay.errors import AssayError
+from promptassay.prompt.model import Message
 from promptassay.prompt.syntax.placeholders import as_text
 
 
@@ -12,10 +13,12 @@ async def render_each(
     partials: Mapping[str, str],
     helpers: Collection[str],
     inputs: list[dict[str, Any]],
-) -> list[list[tuple[str, str | None]] | AssayError]:
-    """For each set of inputs, the messages' roles and texts. Media has no text.
+    has_history: bool,
+) -> list[list[Message] | AssayError]:
+    """For each set of inputs, the messages, or why there are none.
 
-    A value named `@state` is the template's `@state`. `history` fills `{{history}}`.
+    A value named `@state` is the template's `@state`. With `has_history`, the value
+    `history` is the conversation so far, and not a variable like any other.
     """
     from dotpromptz import DataArgument, Dotprompt, DotpromptError, ParsedPrompt
 
@@ -26,11 +29,11 @@ async def render_each(
     except (ValueError, DotpromptError) as error:
         return [AssayError(f"The template cannot be read: {error}.")] * len(inputs)
 
-    results: list[list[tuple[str, str | None]] | AssayError] = []
+    results: list[list[Message] | AssayError] = []
     for values in inputs:
         context = {name[1:]: value for name, value in values.items() if name.startswith("@")}
         try:
-            earlier = _history(values.get("history")) if "history" in template else None
+            earlier = _history(values.get("history")) if has_history else None
             rendered = await render(DataArgument(input=values, context=context, messages=earlier))
             results.append([_message(message) for message in rendered.messages])
         except (ValueError, TypeError) as error:
@@ -75,8 +78,9 @@ def _history(turns: Any) -> Any:
     ]
 
 
-def _message(message: Any) -> tuple[str, str | None]:
-    role = "assistant" if message.role == "model" else message.role.value
-    if any(hasattr(part, "media") for part in message.content):
-        return role, None
-    return role, "".join(getattr(part, "text", "") for part in message.content)
+def _message(message: Any) -> Message:
+    return Message(
+        "assistant" if message.role == "model" else message.role.value,
+        "".join(getattr(part, "text", "") for part in message.content),
+        tuple(part.media.url for part in message.content if hasattr(part, "media")),
+    )

@@ -25,7 +25,7 @@ _ROLE = re.compile(r"""\#?role\s+["'](\w+)["']""")
 _PATH = re.compile(r"(?P<up>(?:\.\./)+|@root\.|this\.)?(?P<name>[^\W\d][\w-]*(?:\.[\w-]+)*)")
 _TOKEN = re.compile(r""""[^"]*"|'[^']*'|as\s+\|[^|]*\||[^\s()="']+=?|[()"']""")
 _SIGIL = re.compile(r"\s*(?:\#>|\#\*|else\s|[\#^/>&])?\s*")
-_LITERALS = ("true", "false", "null", "undefined", "else", "history")
+_LITERALS = ("true", "false", "null", "undefined", "else", "this")
 
 
 @dataclass(frozen=True)
@@ -74,7 +74,7 @@ class _Reader:
             scan.tags.append(Tag("role", role[1], span))
             if role[1] not in _ROLES:
                 scan.complain(f"`{role[1]}` is not a role. Use system, user or model.", span)
-        elif _PATH.fullmatch(said) and said.split(".")[0] not in (*_LITERALS, "this"):
+        elif _PATH.fullmatch(said) and said.split(".")[0] not in (*_LITERALS, "history"):
             scan.tags.append(Tag("variable", said, span))
         else:
             scan.tags.append(Tag("logic", said, span))
@@ -117,13 +117,13 @@ class _Reader:
         need = "optional" if sigil not in ("", "&") and need == "printed" else need
         for index, token in enumerate(tokens):
             called = words[index - 1] == "(" if index else len(words) > 1 or words[0] in BUILT_IN
-            if index == 0 and ">" in sigil:
+            if index == 0 and (">" in sigil or words == ["history"]):
                 continue
             if called and (index or sigil or len(words) > 1):
                 scan.helpers |= {token[0]} - BUILT_IN
             elif token[0] == "@root" or (token[0] in ("this", ".") and not scoped):
                 scan.uses_everything = True
-            elif (path := _PATH.fullmatch(token[0])) and path["name"] not in (*_LITERALS, "this"):
+            elif (path := _PATH.fullmatch(token[0])) and path["name"] not in _LITERALS:
                 start = token.start() + path.start("name")
                 root = Span(start, start + len(path["name"].partition(".")[0]))
                 outer = path["up"] not in (None, "this.")
