@@ -3,7 +3,8 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, wraps
+from itertools import islice
 from typing import NamedTuple
 
 from promptassay.config import Config
@@ -14,6 +15,8 @@ from promptassay.protocol.assessment import Fix
 from promptassay.protocol.evaluation import Severity
 from promptassay.text.prose import without_code
 from promptassay.text.spans import Span
+
+MAX_HITS = 50
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,16 @@ class Context:
     def prose(self) -> str:
         """What the model reads, less code. Offsets are the file's."""
         return without_code(self.prompt.unmarked)
+
+    @cached_property
+    def folded(self) -> str:
+        """The file in lower-case ASCII, which is quicker to search than ignoring case is."""
+        return self.prompt.text.encode("ascii", "replace").lower().decode()
+
+    @cached_property
+    def given(self) -> set[str]:
+        """The names that any case gives a value to."""
+        return {name for case in self.suite.cases for name in case.variables}
 
 
 class Hit(NamedTuple):
@@ -53,5 +66,17 @@ class Rule:
 
 
 def rule(name: str, severity: Severity) -> Callable[[Check], Rule]:
-    """The function's docstring is the rule's page."""
-    return lambda check: Rule(name, severity, check)
+    """The function's docstring is the rule's page. It is stopped after `MAX_HITS`.
+
+    A test runs the page's examples: the indented blocks after "Flagged, in `NAME`:",
+    "Accepted:" and, for another file of the workspace, "Given `NAME`:".
+    """
+
+    def define(check: Check) -> Rule:
+        @wraps(check)
+        def limited(context: Context) -> Iterable[Hit]:
+            return islice(check(context), MAX_HITS)
+
+        return Rule(name, severity, limited)
+
+    return define

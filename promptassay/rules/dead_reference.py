@@ -1,0 +1,192 @@
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from promptassay.protocol.evaluation import Severity
+from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.support.fixes import respell
+from promptassay.rules.support.nearby import after, before
+from promptassay.rules.support.references import Reference, code, references
+from promptassay.rules.support.spelling import closest
+from promptassay.rules.support.tasks import tasks
+from promptassay.rules.support.tree import Tree
+from promptassay.text.spans import Span, occurrences
+
+_FORMATS = ("agents", "skill", "copilot", "cursor", "claude-command")
+_ABOUT_THIS_REPOSITORY = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
+_MAX_REFERENCES = 500
+_INSTRUCTIONS = re.compile(
+    r"^\.|^(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)\.md$|^promptassay\.toml$"
+    r"|\.(?:prompt|instructions|agent|chatmode)\.md$|\.mdc$|\.tests\.\w+$"
+)
+_GENERATED = frozenset(
+    "node_modules dist build out target bin obj coverage tmp temp logs output outputs generated "
+    "vendor venv .venv .next .cache __pycache__".split()
+)
+_NEED_NOT_EXIST = re.compile(
+    r"\b(?:creat|generat|writ|sav|stor|output|produc|emit|renam|mov|delet|remov)(?:e|es|ed|ing|s|ten)?\b"
+    r"|\b(?:add|new|such as|like|for example|example|instead of|never|no longer|if|optional)\b|e\.g",
+    re.I,
+)
+_SAID_AFTER = re.compile(
+    r"if (?:it |they )?(?:exists?|is present|present)|(?:is|be) (?:creat|generat|writ)"
+)
+_COMMAND = re.compile(
+    r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just))"
+    r" (\w[\w:-]*+)(?![\w./=*<{$])(?![^\r\n;&|]{0,200} (?:-[Cfw]|--(?:prefix|filter|workspace|cwd)))",
+    re.M,
+)
+
+
+@rule("dead-reference", "warning")
+def dead_reference(context: Context) -> Iterator[Hit]:
+    """An agent's instructions name a file or a command that the repository does not have.
+
+    The agent searches for it, or goes on without it. The rule reads Markdown links, `@imports`,
+    `#file:`, paths in inline code and shell blocks, and `npm run`, `make` and `just` commands. A
+    path may start from the file's folder or any folder above it.
+
+    It speaks only on evidence that the repository is there: the path's folder holds other files,
+    most other references resolve, or the manifest exists. It skips globs, placeholders, ignored and
+    generated paths, and files that the text says to create.
+
+    Given `docs/testing.md`:
+
+        Run the tests before each commit.
+
+    Flagged, in `AGENTS.md`:
+
+        Read `docs/tesitng.md` first.
+
+    Accepted:
+
+        Read `docs/testing.md` first.
+
+    The fix changes it to a file or a command with a close name.
+    """
+    prompt, files = context.prompt, context.files
+    if prompt.format not in _FORMATS or not prompt.path.is_relative_to(files.root):
+        return
+    tree, folders = Tree(files), list(files.folders_above(prompt.path))
+    samples = code(context)
+    yield from _paths(context, tree, folders, samples)
+    yield from _commands(context, tree, folders, samples)
+
+
+def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span]) -> Iterator[Hit]:
+    found = list(references(context, samples))[:_MAX_REFERENCES]
+    places = {name: _places(tree, folders, name) for name in {r.name for r in found}}
+    alive = {name for name, paths in places.items() if any(map(tree.has, paths))}
+    proof = sum(_is_proof(tree, places[name]) for name in alive)
+    most_resolve = proof >= 2 and proof > (len(places) - 1) / 2
+    text = context.prompt.unmarked
+    for reference in found:
+        paths = places[reference.name]
+        if reference.name in alive or not paths:
+            continue
+        path = next((path for path in paths if _is_lived_in(context, tree, path.parent)), None)
+        if not (path or most_resolve) or _is_ignored(tree, paths):
+            continue
+        close = path and tree.close_to(path)
+        if not (reference.explicit or close) and _need_not_exist(text, reference.span):
+            continue
+        if severity := _severity(context, reference, path, bool(close) or most_resolve):
+            spans = occurrences(text, paths[0].name, reference.span)
+            fix = respell(spans[-1], close) if close and spans and " " not in close else None
+            hint = f" Did you mean `{close}`?" if close else ""
+            yield Hit(reference.span, f"There is no `{reference.name}`.{hint}", fix, severity)
+
+
+def _places(tree: Tree, folders: list[Path], name: str) -> list[Path]:
+    """Where it could be. Empty if that cannot be told."""
+    if not _GENERATED.isdisjoint(name.split("/")[:-1]):
+        return []
+    if name.startswith("/"):
+        name, folders = name.lstrip("/"), [tree.root]
+        if name.partition("/")[0] not in tree.listing(tree.root):
+            return []
+    if name.startswith("../") or "/." in f"/{name.removeprefix('./')}":
+        paths = [tree.locate(folder, name) for folder in folders]
+        return list(filter(None, paths)) if paths[0] else []
+    first = name.removeprefix("./").partition("/")[0]
+    return [folder / name for folder in folders if first in tree.listing(folder)] or [
+        folders[0] / name
+    ]
+
+
+def _is_proof(tree: Tree, paths: list[Path]) -> bool:
+    """Of the repository being there, which other instructions and their folders are not."""
+    path = next(filter(tree.has, paths))
+    is_file = tree.listing(path.parent).get(path.name) == "file"
+    return is_file and not _INSTRUCTIONS.search(path.name)
+
+
+def _is_lived_in(context: Context, tree: Tree, folder: Path) -> bool:
+    if context.prompt.format == "claude-command" and "commands" in folder.parts[-2:]:
+        return False
+    names = tree.listing(folder).items()
+    return any(
+        kind == "file" and not _INSTRUCTIONS.search(name) and folder / name != context.prompt.path
+        for name, kind in names
+    )
+
+
+def _is_ignored(tree: Tree, paths: list[Path]) -> bool:
+    for path in paths:
+        for folder in path.parents:
+            if lines := (tree.text(folder / ".gitignore") or "").splitlines():
+                name = path.relative_to(folder).as_posix()
+                try:
+                    spec = GitIgnoreSpec.from_lines(lines)
+                except ValueError:
+                    return True
+                if spec.match_file(name) or spec.match_file(f"{name}/"):
+                    return True
+    return False
+
+
+def _need_not_exist(text: str, span: Span) -> bool:
+    sentence = before(text, span.start).replace("e.g. ", "e.g ").rpartition(". ")[2]
+    return bool(_NEED_NOT_EXIST.search(sentence) or _SAID_AFTER.search(after(text, span.end)[:60]))
+
+
+def _severity(
+    context: Context, reference: Reference, path: Path | None, confirmed: bool
+) -> Severity | None:
+    """Skills, commands and rules are often written for other projects than the one they are in."""
+    prompt = context.prompt
+    if reference.explicit:
+        return "warning"
+    if not path:
+        return "info" if reference.name[-1] != "/" else None
+    is_skills_own = prompt.format == "skill" and path.parent.is_relative_to(prompt.path.parent)
+    if reference.name.strip("./").count("/") == 0 and not confirmed:
+        return None  # such as `utils/`, which may be any folder of that name
+    sure = confirmed or is_skills_own or prompt.path.name in _ABOUT_THIS_REPOSITORY
+    return "warning" if sure else "info"
+
+
+def _commands(
+    context: Context, tree: Tree, folders: list[Path], samples: list[Span]
+) -> Iterator[Hit]:
+    prompt, known = context.prompt, {}
+    for sample in samples:
+        said = sample.of(prompt.unmarked)
+        if not (" run" in said or "make " in said or "just " in said):
+            continue
+        for found in _COMMAND.finditer(said):
+            runner, name = found[1] or found[2], found[3]
+            if runner not in known:
+                known[runner] = tasks(tree, folders, runner)
+            if not (manifest := known[runner]) or name in manifest[1]:
+                continue
+            span, close = Span(*found.span(3)).shifted(sample.start), closest(name, manifest[1])
+            # pnpm, yarn and bun also run the programs of dependencies.
+            sure = prompt.path.name in _ABOUT_THIS_REPOSITORY and runner in ("npm", "make", "just")
+            if close or not re.search(r"\b(?:cd|clone) ", said):
+                hint = f" Did you mean `{close}`?" if close else ""
+                message = f"{manifest[0]} has no `{name}`.{hint}"
+                fix = respell(span, close) if close else None
+                yield Hit(span, message, fix, "warning" if close or sure else "info")

@@ -1,0 +1,50 @@
+from collections.abc import Iterator
+
+from promptassay.prompt.promptfoo_config import CODE, Config, is_config
+from promptassay.protocol.assessment import Source
+from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.support.fixes import respell
+from promptassay.rules.support.tree import Tree
+from promptassay.text.spans import occurrences
+
+
+@rule("missing-file", "error")
+def missing_file(context: Context) -> Iterator[Hit]:
+    """A file that the prompt needs in order to run is not there.
+
+    It may be a partial, an include, a Prompty `${file:…}`, or a `file://` path to prompts or tests.
+    A file outside the workspace counts as missing, since it is never read.
+
+    Given `_tone.prompt`:
+
+        Be brief and kind.
+
+    Flagged, in `reply.prompt`:
+
+        {{> style}}
+        Reply to {{message}}.
+
+    Accepted:
+
+        {{> tone}}
+        Reply to {{message}}.
+
+    For an entry of promptfoo's `prompts`, the fix changes it to a file with a close name.
+    """
+    prompt, files = context.prompt, context.files
+    if not (is_config(prompt.path) and prompt.header.keys.value):
+        return
+    tree, folder = Tree(files), prompt.path.parent
+    for entry in Config(Source(path=prompt.path, text=prompt.text), files).entries:
+        if not (name := entry.pattern) or "{{" in name or "://" in name:
+            continue
+        if CODE.search(name):
+            name = name.partition(":")[0]  # the function's name follows
+        path = tree.locate(folder, name)
+        if path and not (tree.has(path) or files.matching(folder, name)):
+            close, places = (
+                tree.close_to(path),
+                occurrences(prompt.text, path.name, entry.node.span),
+            )
+            fix = respell(places[-1], close) if close and places else None
+            yield Hit(entry.node.span, f"There is no {name}.", fix)

@@ -1,0 +1,124 @@
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from promptassay.prompt.formats import claude_command, copilot, plain
+from promptassay.prompt.model import Prompt
+from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.support.fixes import rename, respell
+from promptassay.rules.support.spelling import are_siblings, bare, closest, is_swap
+from promptassay.rules.support.variables import declared
+from promptassay.text.spans import Span
+
+_MAX_NAMES = 100
+_BOUND = re.compile(r"(?:for|set) (\w+)")
+_ARGUMENTS = re.compile(r"\$(?:\{([A-Za-z]{7,12})\}|([A-Za-z]{7,12})\b|(ARGS)\b)")
+_INPUT = re.compile(r"\$\{(\w{4,7}(?::[ ]?|[.= ]))[\w-]+(?::[^}\r\n]{0,200})?\}")
+_NO_DOLLAR = re.compile(r"\{(?<![${]\{)(?=input:[\w-]+[:}])")
+_EDITOR = re.compile(r"\$\{(\w{4,30})\}")
+
+
+@rule("misspelt-variable", "warning")
+def misspelt_variable(context: Context) -> Iterator[Hit]:
+    """A variable's name is almost that of another one.
+
+    Where no header declares the inputs, a slip makes a new variable that nothing fills. Names are
+    compared with each other, with those that the cases give, and with the format's own, such as
+    `$ARGUMENTS`, `${input:name}` and `${selection}`. `item` and `items`, or `text1` and `text2`,
+    are taken to differ on purpose.
+
+    Flagged, in `translate.md`:
+
+        Translate this into {{language}}. Reply in {{langauge}} only.
+
+    Accepted:
+
+        Translate this into {{language}}. Reply in {{language}} only.
+
+    The fix changes it to the other name.
+    """
+    prompt = context.prompt
+    if prompt.syntax is claude_command.ARGUMENTS:
+        yield from _arguments(context)
+        return
+    if prompt.syntax is copilot.VARIABLES:
+        yield from _editor_variables(context)
+    if declared(prompt) is None:
+        yield from _lookalikes(context)
+
+
+def _lookalikes(context: Context) -> Iterator[Hit]:
+    prompt = context.prompt
+    uses = [use for use in prompt.uses if not use.included]
+    counts = Counter(use.root for use in uses)
+    known = context.given | _own_names(prompt)
+    ranked = [name for name, _ in counts.most_common(_MAX_NAMES)]  # equals stay in their order
+    meant: dict[str, str] = {}
+    for rank, name in enumerate(ranked):
+        if name in known or (name.casefold() in known and prompt.format != "promptfoo"):
+            continue
+        close = closest(name, known)
+        if close and (close not in counts or _is_slip(name, close)):
+            if close in context.given or not are_siblings(name, close):
+                meant[name] = close
+        elif (close := closest(name, ranked[:rank], 1)) and _is_slip(name, close):
+            # Of two that are as common, the one that the text also spells out is the right one.
+            spelt = [context.folded.count(word.lower()) for word in (name, close)]
+            if counts[name] == counts[close] and spelt[0] > spelt[1] and name not in close:
+                name, close = close, name
+            meant[name] = close
+    for use in uses:
+        if close := meant.get(use.root):
+            message = f"`{use.root}` is not `{close}`. Is it misspelt?"
+            yield Hit(use.span, message, rename(prompt, use.span, close))
+
+
+def _own_names(prompt: Prompt) -> set[str]:
+    """Those that the format or the template itself gives a value to."""
+    bound = (_BOUND.match(tag.name) for tag in prompt.tags if tag.kind == "logic")
+    names = {found[1] for found in bound if found}
+    return names | {"input"} if plain.is_pattern(prompt.path) else names
+
+
+def _is_slip(name: str, other: str) -> bool:
+    """One letter tells many short words apart, such as `date` and `data`."""
+    a, b = bare(name), bare(other)
+    if are_siblings(name, other) or {a[:3], b[:3]} == {"min", "max"}:
+        return False
+    if {a, b} in ({"context", "content"}, {"count", "county"}, {"employee", "employer"}):
+        return False
+    return a == b or is_swap(a, b) or max(len(a), len(b)) >= (6 if len(a) == len(b) else 5)
+
+
+def _arguments(context: Context) -> Iterator[Hit]:
+    text = context.prompt.unmarked
+    for found in _ARGUMENTS.finditer(text):
+        name, in_prose = found[found.lastindex or 0], context.prose[found.start()] == "$"
+        if found[0] == "$ARGUMENTS" or not (in_prose or (name.isupper() and name != "ARGS")):
+            continue
+        is_close = name in ("ARGS", "ARGUMENTS") or closest(name, ["ARGUMENTS"])
+        if is_close and f"{name}=" not in text:
+            span = Span(*found.span())
+            message = f"`{found[0]}` is never filled. The arguments are `$ARGUMENTS`."
+            yield Hit(span, message, respell(span, "$ARGUMENTS"))
+
+
+def _editor_variables(context: Context) -> Iterator[Hit]:
+    text = context.prompt.unmarked
+    for found in _INPUT.finditer(text):
+        word, in_prose = found[1].rstrip(":.= "), context.prose[found.start()] == "$"
+        is_close = word == "input" or closest(word, ["input"])
+        if found[1] != "input:" and is_close and (in_prose or ":" in found[1]):
+            span = Span(*found.span(1))
+            message = "This is never filled. An input is written `${input:name}`."
+            yield Hit(span, message, respell(span, "input:"))
+    for found in _NO_DOLLAR.finditer(text):
+        span = Span(*found.span())
+        yield Hit(span, "Without a `$` this is never filled.", respell(span, "${"))
+    for found in _EDITOR.finditer(text):
+        name = found[1]
+        close = name not in copilot.FROM_THE_EDITOR and closest(name, copilot.FROM_THE_EDITOR)
+        if close and not name.isupper() and (len(close) > 4 or is_swap(name, close)):
+            span = Span(*found.span(1))
+            message = f"The editor has no `{name}`. Did you mean `{close}`?"
+            yield Hit(span, message, respell(span, close))

@@ -1,0 +1,1 @@
+"""What the rules are built from. Nothing here is a rule."""
