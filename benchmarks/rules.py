@@ -34,7 +34,15 @@ from tests.support.corpus import Staged, stage
 
 VARIABLES = {"undefined-variable", "misspelt-variable", "missing-variable"}
 # The rules that fit a kind of seed, besides the one of the same name.
-FITTING = {"undefined-variable": VARIABLES, "misspelt-variable": VARIABLES}
+FITTING = {
+    "undefined-variable": VARIABLES,
+    "misspelt-variable": VARIABLES,
+    "case-lacks-variable": {"missing-variable"},
+    "broken-template": {"invalid-template"},
+    "broken-front-matter": {"invalid-header"},
+    "broken-schema": {"invalid-schema"},
+    "missing-partial-or-file": {"missing-file"},
+}
 
 
 def prompts(root: Path) -> dict[Path, Workspace]:
@@ -129,9 +137,13 @@ def recall(seeds: Path, corpus: dict[str, Staged], folder: Path) -> None:
     found, total = Counter[str](), Counter[str]()
     for number, line in enumerate(seeds.read_text().strip().split("\n"), 1):
         seed = json.loads(line)
-        kind, new = seed["kind"], new_findings(seed, corpus[seed["file"]], folder)
+        kind = seed["kind"]
+        if not (fitting := RULES.keys() & {kind, *FITTING.get(kind, ())}):
+            print(f"skipped {number}: no rule fits {kind}")
+            continue
+        new = new_findings(seed, corpus[seed["file"]], folder)
         total[kind] += 1
-        if new & {kind, *FITTING.get(kind, ())}:
+        if new & fitting:
             found[kind] += 1
         else:
             print(f"missed {number} {kind} {seed['file']}: {seed['note']} {sorted(new) or ''}")

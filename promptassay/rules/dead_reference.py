@@ -8,14 +8,17 @@ from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import respell
 from promptassay.rules.support.nearby import after, before
-from promptassay.rules.support.references import Reference, code, references
-from promptassay.rules.support.spelling import closest
-from promptassay.rules.support.tasks import tasks
+from promptassay.rules.support.references import (
+    Reference,
+    code,
+    is_about_its_repository,
+    references,
+)
+from promptassay.rules.support.tasks import dead_commands
 from promptassay.rules.support.tree import Tree
 from promptassay.text.spans import Span, occurrences
 
 _FORMATS = ("agents", "skill", "copilot", "cursor", "claude-command")
-_ABOUT_THIS_REPOSITORY = ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
 _MAX_REFERENCES = 500
 _INSTRUCTIONS = re.compile(
     r"^\.|^(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)\.md$|^promptassay\.toml$"
@@ -26,17 +29,13 @@ _GENERATED = frozenset(
     "vendor venv .venv .next .cache __pycache__".split()
 )
 _NEED_NOT_EXIST = re.compile(
-    r"\b(?:creat|generat|writ|sav|stor|output|produc|emit|renam|mov|delet|remov)(?:e|es|ed|ing|s|ten)?\b"
+    r"\b(?:creat|generat|writ|sav|stor|output|produc|emit|renam|mov|delet|remov)"
+    r"(?:e|es|ed|ing|s|ten)?\b"
     r"|\b(?:add|new|such as|like|for example|example|instead of|never|no longer|if|optional)\b|e\.g",
     re.I,
 )
 _SAID_AFTER = re.compile(
     r"if (?:it |they )?(?:exists?|is present|present)|(?:is|be) (?:creat|generat|writ)"
-)
-_COMMAND = re.compile(
-    r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just))"
-    r" (\w[\w:-]*+)(?![\w./=*<{$])(?![^\r\n;&|]{0,200} (?:-[Cfw]|--(?:prefix|filter|workspace|cwd)))",
-    re.M,
 )
 
 
@@ -72,7 +71,7 @@ def dead_reference(context: Context) -> Iterator[Hit]:
     tree, folders = Tree(files), list(files.folders_above(prompt.path))
     samples = code(context)
     yield from _paths(context, tree, folders, samples)
-    yield from _commands(context, tree, folders, samples)
+    yield from dead_commands(prompt, tree, folders, samples)
 
 
 def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span]) -> Iterator[Hit]:
@@ -155,7 +154,6 @@ def _need_not_exist(text: str, span: Span) -> bool:
 def _severity(
     context: Context, reference: Reference, path: Path | None, confirmed: bool
 ) -> Severity | None:
-    """Skills, commands and rules are often written for other projects than the one they are in."""
     prompt = context.prompt
     if reference.explicit:
         return "warning"
@@ -164,29 +162,5 @@ def _severity(
     is_skills_own = prompt.format == "skill" and path.parent.is_relative_to(prompt.path.parent)
     if reference.name.strip("./").count("/") == 0 and not confirmed:
         return None  # such as `utils/`, which may be any folder of that name
-    sure = confirmed or is_skills_own or prompt.path.name in _ABOUT_THIS_REPOSITORY
+    sure = confirmed or is_skills_own or is_about_its_repository(prompt)
     return "warning" if sure else "info"
-
-
-def _commands(
-    context: Context, tree: Tree, folders: list[Path], samples: list[Span]
-) -> Iterator[Hit]:
-    prompt, known = context.prompt, {}
-    for sample in samples:
-        said = sample.of(prompt.unmarked)
-        if not (" run" in said or "make " in said or "just " in said):
-            continue
-        for found in _COMMAND.finditer(said):
-            runner, name = found[1] or found[2], found[3]
-            if runner not in known:
-                known[runner] = tasks(tree, folders, runner)
-            if not (manifest := known[runner]) or name in manifest[1]:
-                continue
-            span, close = Span(*found.span(3)).shifted(sample.start), closest(name, manifest[1])
-            # pnpm, yarn and bun also run the programs of dependencies.
-            sure = prompt.path.name in _ABOUT_THIS_REPOSITORY and runner in ("npm", "make", "just")
-            if close or not re.search(r"\b(?:cd|clone) ", said):
-                hint = f" Did you mean `{close}`?" if close else ""
-                message = f"{manifest[0]} has no `{name}`.{hint}"
-                fix = respell(span, close) if close else None
-                yield Hit(span, message, fix, "warning" if close or sure else "info")

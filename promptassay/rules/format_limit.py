@@ -41,11 +41,12 @@ def format_limit(context: Context) -> Iterator[Hit]:
     | Format | Limit |
     | --- | --- |
     | Any | `temperature` is 0 to 2, or to 1 for Claude. `top_p` is 0 to 1, penalties -2 to 2. |
-    | Agent files | `alwaysApply` and other switches are `true` or `false`. No fence hides the header. |
-    | Skill | `name` has up to 64 lower-case letters, digits and single hyphens, and is the folder's. |
+    | Agent files | A switch such as `alwaysApply` is `true` or `false`. |
+    | Agent files | No code fence hides the header. |
+    | Skill | `name` is the folder's: up to 64 lower-case letters, digits and single hyphens. |
     | Skill | `description` is required, in up to 1,024 characters. `compatibility` has up to 500. |
     | Skill | More than the advised 500 lines is a note. |
-    | GitHub Models | `messages` is required. The parameters are `maxTokens`, `temperature` and `topP`. |
+    | GitHub Models | `messages` is required. Parameters are spelt `maxTokens` and `topP`. |
     | Copilot agent | The text has up to 30,000 characters. |
     | `AGENTS.md` | More than the 32 KiB that Codex reads by default is a note. |
 
@@ -69,11 +70,11 @@ def format_limit(context: Context) -> Iterator[Hit]:
     """
     prompt = context.prompt
     yield from _ranges(prompt)
-    if hidden := prompt.input_follows and _FENCED_HEADER.match(prompt.text, prompt.body.start):
-        if not prompt.header.keys.value:
-            message = "This fence hides the header. Remove it, and the one that closes it."
-            yield Hit(Span(*hidden.span(1)), message)
-            return
+    has_no_header = prompt.input_follows and not prompt.header.keys.value
+    if has_no_header and (hidden := _FENCED_HEADER.match(prompt.text, prompt.body.start)):
+        message = "This fence hides the header. Remove it, and the one that closes it."
+        yield Hit(Span(*hidden.span(1)), message)
+        return
     if any(problem.code == "invalid-header" for problem in prompt.problems):
         return
     if prompt.input_follows:
@@ -84,7 +85,8 @@ def format_limit(context: Context) -> Iterator[Hit]:
     elif prompt.format == "github-models":
         yield from _github(prompt)
     elif prompt.header.picoschema and (form := prompt.header.keys.get("output", "format")):
-        if (name := form.string()) not in _OUTPUT_FORMATS and closest(name, _OUTPUT_FORMATS):
+        name = form.string()
+        if name not in _OUTPUT_FORMATS and closest(name, _OUTPUT_FORMATS):
             yield _not_one_of(prompt, form, "`format`", ("json", "text"))
 
 

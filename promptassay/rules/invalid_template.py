@@ -5,16 +5,16 @@ from promptassay.prompt.formats import github_models, plain, prompty
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.handlebars import BUILT_IN, HANDLEBARS
 from promptassay.prompt.syntax.jinja import JINJA, NUNJUCKS
-from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES, NAME
+from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.support.braces import brace_faults
 from promptassay.rules.support.fixes import change, rename, respell
 from promptassay.rules.support.spelling import closest, is_swap
 from promptassay.text.spans import Edit, Span
 
-_SPACED = re.compile(rf"\{{\{{(?<!\$..)(?=[ \t]|[\w.-]++[ \t])[ \t]*+((?>{NAME}))[ \t]*+\}}\}}")
-_SINGLE = re.compile(r"\{(?<![{\\]\{)[ ]?(\w++)[ ]?\}(?!\})")
 _JINJA = (
-    r"\{%-?[ ]*+(?:if|for|set|include)\b[^%\r\n]{1,200}%\}|\{\{[ ]*+[\w.]++[ ]*+\|[^{}]{1,80}\}\}"
+    r"\{%-?[ ]*+(?:if|for|set|include)\b[^%\r\n]{1,200}%\}"
+    r"|\{\{[ ]*+[\w.]++[ ]*+\|[ ]?\w[^{}]{0,80}\}\}"
 )
 _HANDLEBARS = r"\{\{~?(?:\#(?:if|unless|each|with)\b|>|role[ ])[^{}\r\n]{1,200}\}\}"
 _ANY_LOGIC = re.compile(f"{_JINJA}|{_HANDLEBARS}")
@@ -45,40 +45,12 @@ def invalid_template(context: Context) -> Iterator[Hit]:
     The fix corrects a misspelling or a variable's braces.
     """
     prompt = context.prompt
-    if prompt.syntax is github_models.EXACT_BRACES:
-        yield from _spaced_variables(prompt)
-    if prompt.syntax.spelling.startswith("{{"):
-        yield from _foreign_logic(context)
-        yield from _single_braces(context)
+    yield from brace_faults(context)
+    yield from _foreign_logic(context)
     if prompt.syntax in (HANDLEBARS, JINJA, NUNJUCKS):
         yield from _misspelt_helpers(prompt)
     if prompt.format == prompty.NAME:
         yield from _misspelt_roles(context)
-
-
-def _spaced_variables(prompt: Prompt) -> Iterator[Hit]:
-    for found in _SPACED.finditer(prompt.unmarked):
-        span, wanted = Span(*found.span()), f"{{{{{found[1]}}}}}"
-        message = f"GitHub Models fills `{wanted}` only without spaces."
-        yield Hit(span, message, change(prompt, "Remove the spaces", Edit(span, wanted)))
-
-
-def _single_braces(context: Context) -> Iterator[Hit]:
-    prompt = context.prompt
-    known = {*(prompt.header.inputs or ()), *context.given}
-    for found in _SINGLE.finditer(context.prose) if known or prompt.variables else ():
-        # Beside a proper use, a known name in single braces may be a slot in the reply's layout.
-        used = found[1] in prompt.variables
-        if (used or found[1] in known) and not _in_tag(prompt, found.start()):
-            span = Span(found.start() - prompt.text.endswith("$", 0, found.start()), found.end())
-            wanted = prompt.syntax.spelling % found[1]
-            fix = change(prompt, f"Change to `{wanted}`", Edit(span, wanted))
-            message = f"This is sent as it stands. The variable is written `{wanted}`."
-            yield Hit(span, message, fix, "info" if used else "warning")
-
-
-def _in_tag(prompt: Prompt, offset: int) -> bool:
-    return any(tag.span.start <= offset < tag.span.end for tag in prompt.tags)
 
 
 def _foreign_logic(context: Context) -> Iterator[Hit]:
@@ -107,9 +79,10 @@ def _misspelt_helpers(prompt: Prompt) -> Iterator[Hit]:
         names = {use.root for use in prompt.uses} - set(prompt.header.inputs or ())
         suspects |= {name for name in names if any(is_swap(name, word) for word in words)}
     elif suspects:
-        from jinja2.defaults import DEFAULT_FILTERS, DEFAULT_TESTS
+        from jinja2.filters import FILTERS
+        from jinja2.tests import TESTS
 
-        built_in = {*DEFAULT_FILTERS, *DEFAULT_TESTS, "dump", "load", "range"}
+        built_in = {*FILTERS, *TESTS, "dump", "load", "range"}
     for name in sorted(suspects - built_in)[:50]:
         if close := closest(name, built_in, 1):
             pattern = re.compile(rf"(?<![\w.]){re.escape(name)}\b")

@@ -38,7 +38,7 @@ def invisible_character(context: Context) -> Iterator[Hit]:
     Zero-width characters, soft hyphens and control codes split words and break names. Direction
     overrides and tag characters can hide instructions from a reviewer. A no-break space counts only
     inside a template tag or at a header's key. Joiners and marks are accepted in emoji and in the
-    scripts that need them.
+    scripts that need them. So is a leading byte-order mark, unless it hides a Dotprompt header.
 
     Flagged, in `reply.md`:
 
@@ -53,6 +53,9 @@ def invisible_character(context: Context) -> Iterator[Hit]:
     prompt, text = context.prompt, context.prompt.text
     if text.isascii() and len(text.encode().translate(None, _CONTROLS)) == len(text):
         return
+    if text.startswith(BOM) and prompt.format == "dotprompt" and prompt.header.keys.value:
+        message = "This byte-order mark hides the header from Dotprompt's own library."
+        yield Hit(Span(0, 1), message, _fix(prompt, Span(0, 1), ""))
     for run in _RUN.finditer(text, text.startswith(BOM)):
         if not _is_needed(text, span := Span(*run.span())):
             if _SELECTOR.match(run[0]) and _is_needed(text, Span(span.start, span.start + 1)):

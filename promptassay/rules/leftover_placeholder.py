@@ -6,31 +6,44 @@ from promptassay.rules.support.nearby import after, before, is_quoted
 from promptassay.text.spans import Span
 
 _NOTES = [re.compile(rf"{word}\b(?<![\w/-]{word})") for word in ("todo", "fixme", "tbd", "xxx")]
-_OPENS_A_NOTE = re.compile(r"(?:^|[.!?:(\[。]|<!--|//|/\*|\s[-–—#])[\s*_#>-]*$|^\s*\d+[.)]\s*$")
+_OPENS_A_NOTE = re.compile(r"(?:^|[.!?:(\[。]|<!--|^//|^/\*|\s[-–—#])[\s*_#>-]*$|^\s*\d+[.)]\s*$")
 _NOTE_FOLLOWS = re.compile(r"(?:\([\w@ .#-]{1,30}\))?\**(?:[:：]\**\s*| [-–—] )\w")
 _TOPIC = re.compile(
     r"\**\s*(?:[,/]|(?:and|or|lists?|items?|comments?|markers?|notes?|tags?|files?|apps?|is|are)\b)"
 )
 _SLOT = re.compile(
     r"""[\[<{](?<!\{\{)[ ]?(?:
-          (?P<order>insert|paste|fill[ _-]in|replace|placeholder|enter|your)(?![a-z])
-          [^\[\]<>{}\r\n]{0,80}
+          (?:insert|paste|fill[ _-]in|replace|placeholder|enter|your|add[ ]your)(?![a-z])
+          [^\[\]<>{}\r\n]{0,80}+
         | [a-z][\w' -]{0,60}[ _-]here
-        | (?:company|product|brand|organi[sz]ation)(?:[ _]name)
+        | (?:company|product|brand|organi[sz]ation|app|assistant|bot)[ _]name
+        | (?-i:COMPANY|BRAND|ORGANIZATION|PRODUCT)
         )[ ]?[\]>}](?![(\[:}])""",
     re.X | re.I,
 )
-_SHOUTED = re.compile(
-    r"\b(?:(?:INSERT|YOUR)_[A-Z_]{1,40}_HERE|REPLACE_?ME|CHANGE_?ME|FILL_?ME_?IN)\b"
-)
+_PHRASES = [
+    re.compile(phrase)
+    for phrase in (
+        r"insert_\w{1,40}_here\b",
+        r"your_\w{1,40}_here\b",
+        r"replace_?me\b",
+        r"change_?me\b",
+        r"fill (?:this |me |it )?in later\b",
+        r"to be (?:filled in|written|added|completed)(?: later)?(?=[\])])",
+    )
+]
+_AN_ORDER = re.compile(r".(?:INSERT|PASTE|PLACEHOLDER|FILL|REPLACE)")
 _THE_AUTHORS = re.compile(r"company|product|brand|organi[sz]ation|policy|guideline|instruction")
 _THE_READERS = re.compile(
     r"answer|response|reply|reasoning|analysis|summary|explanation|output|thought|result|score"
-    r"|rating|translation|feedback|assessment|key|token|branch|url|path|\bid\b"
+    r"|rating|translation|feedback|assessment|your.*(?:key|token|branch|url|path|id\b)"
 )
-_LAYOUT = re.compile(r"format|template|structure|layout|like this|as follows|output|example")
+_LAYOUT = re.compile(r"(?:format|template|structure|layout|like this|as follows)[^\n]{0,40}:\s*\n")
+_ANOTHER_SLOT = re.compile(r"\[[^\W\d][\w ,/-]{3,80}\](?![(\[])|<[a-z]+ [a-z ]{2,80}>")
+_MENTION = re.compile(r"[=/$]$|\breplace\b|placeholder", re.I)
 _LOREM = re.compile(r"lorem ipsum(?: dolor sit amet)?")
 _CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<{7})(?: [^\r\n]*|(?![^\r\n]))")
+_AN_EDIT = re.compile("SEARCH|REPLACE|ORIGINAL|UPDATED")
 _CONFLICT_END = re.compile(r">>>>>>>(?<![^\r\n]>{7}) [^\r\n]+")
 
 
@@ -61,7 +74,7 @@ def leftover_placeholder(context: Context) -> Iterator[Hit]:
     yield from _blanks(text, context.folded)
     for found in _LOREM.finditer(context.folded):
         start = found.start()
-        is_filler = "dolor" in found[0] or text[start] == "L" and not before(text, start).strip()
+        is_filler = "dolor" in found[0] or (text[start] == "L" and not before(text, start).strip())
         if text[start] in "Ll" and is_filler and not is_quoted(text, start):
             yield Hit(Span(*found.span()), "This filler text is sent to the model.")
 
@@ -71,9 +84,7 @@ def _conflicts(context: Context) -> Iterator[Hit]:
     for pattern in (_CONFLICT, _CONFLICT_END):
         found = [Span(*marker.span()) for marker in pattern.finditer(prompt.text)]
         # Prompts about edits or about git show such markers on purpose.
-        found = [
-            s for s in found if not re.search("SEARCH|REPLACE|ORIGINAL|UPDATED", s.of(prompt.text))
-        ]
+        found = [span for span in found if not _AN_EDIT.search(span.of(prompt.text))]
         real = [s for s in found if context.prose[s.start] == prompt.unmarked[s.start]]
         yield from (Hit(span, "A merge conflict was left here.", None, "error") for span in real)
         if real:
@@ -84,7 +95,12 @@ def _notes(text: str, folded: str) -> Iterator[Hit]:
     for found in (found for pattern in _NOTES for found in pattern.finditer(folded)):
         span = Span(*found.span())
         word, lead, rest = span.of(text), before(text, span.start), after(text, span.end)
-        if word.isspace() or is_quoted(text, span.start) or _TOPIC.match(rest):
+        if (
+            word.isspace()
+            or rest[:1].isalnum()
+            or is_quoted(text, span.start)
+            or _TOPIC.match(rest)
+        ):
             continue
         opens, has_note = _OPENS_A_NOTE.search(lead[-30:]), _NOTE_FOLLOWS.match(rest)
         if word in ("TODO", "FIXME", "TBD"):
@@ -99,21 +115,34 @@ def _notes(text: str, folded: str) -> Iterator[Hit]:
 
 
 def _blanks(text: str, folded: str) -> Iterator[Hit]:
-    shouted = "_here" in folded or any(
-        f"{w}me" in folded or f"{w}_me" in folded for w in ("ce", "ge", "ll")
+    for found in _SLOT.finditer(text):
+        if _is_blank(text, folded, span := Span(*found.span())):
+            yield Hit(span, "This blank was never filled in.")
+    for found in (found for pattern in _PHRASES for found in pattern.finditer(folded)):
+        said, lead = text[found.start() : found.end()], before(text, found.start())
+        is_marked = said.isupper() or (" " in said and lead.endswith(("(", "[")))
+        is_slot = lead.endswith(("<", "[", "{")) and "_here" in found[0]
+        if is_marked and not (is_slot or is_quoted(text, found.start()) or _MENTION.search(lead)):
+            yield Hit(Span(*found.span()), "This blank was never filled in.")
+
+
+def _is_blank(text: str, folded: str, span: Span) -> bool:
+    """And not a tag, a variable, or a slot that the model or the reader is meant to fill."""
+    said, lead = span.of(text), before(text, span.start)
+    if _MENTION.search(lead) or (said[0] == "<" and f"</{said[1:]}" in text):
+        return False
+    if _AN_ORDER.match(said) and said[0] == "[" and not _THE_READERS.search(said.lower()):
+        return True
+    said = said.lower()
+    if said[0] in "<{" and not re.search(r"\w \w|here|your.company", said):
+        return False
+    if _THE_AUTHORS.search(said) and re.search(r"insert|paste|your|here", said):
+        return True
+    start = max(span.start - 300, 0)
+    around = text[start : span.start] + text[span.end : span.end + 300]
+    others = (slot[0] for slot in _ANOTHER_SLOT.finditer(around))
+    is_field = not after(text, span.end).strip(" *.") and re.search(r"(?:^|:)[\s*#\d.-]*$", lead)
+    in_layout = any(not _SLOT.match(slot) for slot in others) or (
+        is_field and _LAYOUT.search(folded, start, span.start)
     )
-    for found in [*_SLOT.finditer(text), *(_SHOUTED.finditer(text) if shouted else ())]:
-        said, start = found[0].lower(), found.start()
-        lead, rest = before(text, start), after(text, found.end())
-        if lead.endswith(("=", "/", "$")) or re.search(r"\breplace\b|placeholder", lead, re.I):
-            continue
-        if found[0][0] in "<{" and " " not in said and "here" not in said and "your" not in said:
-            continue  # a tag or a variable
-        if f"</{found[0][1:]}" in text:
-            continue
-        if not _THE_AUTHORS.search(said):
-            is_slot = not rest.strip(" *.") and re.search(r"(?:^|:)[\s*#\d.-]*$", lead)
-            in_layout = is_slot and _LAYOUT.search(folded, max(start - 400, 0), start)
-            if in_layout or _THE_READERS.search(said) or is_quoted(text, start):
-                continue
-        yield Hit(Span(*found.span()), "This blank was never filled in.")
+    return not (in_layout or _THE_READERS.search(said) or is_quoted(text, span.start))

@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
-from promptassay.prompt.promptfoo_config import CODE, Config, is_config
-from promptassay.protocol.assessment import Source
+from promptassay.prompt.promptfoo_config import CODE, config_of
+from promptassay.prompt.yaml_nodes import Unreadable
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import respell
 from promptassay.rules.support.tree import Tree
@@ -32,19 +32,35 @@ def missing_file(context: Context) -> Iterator[Hit]:
     For an entry of promptfoo's `prompts`, the fix changes it to a file with a close name.
     """
     prompt, files = context.prompt, context.files
-    if not (is_config(prompt.path) and prompt.header.keys.value):
+    config = prompt.format == "promptfoo" and config_of(prompt.path, prompt.text, files)
+    if not config:
         return
-    tree, folder = Tree(files), prompt.path.parent
-    for entry in Config(Source(path=prompt.path, text=prompt.text), files).entries:
+    try:
+        entries = config.entries
+    except Unreadable:
+        return  # the parser reports it
+    is_own, folder = config.source.path == prompt.path, config.source.path.parent
+    # A config without a prompt of its own is not checked, so its first prompt speaks for it.
+    if not is_own and not (
+        all(entry.pattern for entry in entries) and next(iter(config.prompt_files())) == prompt.path
+    ):
+        return
+    tree = Tree(files)
+    for entry in entries:
         if not (name := entry.pattern) or "{{" in name or "://" in name:
             continue
         if CODE.search(name):
             name = name.partition(":")[0]  # the function's name follows
         path = tree.locate(folder, name)
-        if path and not (tree.has(path) or files.matching(folder, name)):
+        if not path or tree.has(path) or files.matching(folder, name):
+            continue
+        if is_own:
             close, places = (
                 tree.close_to(path),
                 occurrences(prompt.text, path.name, entry.node.span),
             )
             fix = respell(places[-1], close) if close and places else None
             yield Hit(entry.node.span, f"There is no {name}.", fix)
+        else:
+            message = f"{config.source.path.name} also names {name}, which is not there."
+            yield Hit(prompt.first_line, message)

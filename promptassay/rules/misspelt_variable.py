@@ -11,6 +11,12 @@ from promptassay.rules.support.variables import declared
 from promptassay.text.spans import Span
 
 _MAX_NAMES = 100
+_COMMON = (
+    "input stdin query question answer context content message history conversation language "
+    "document summary prompt response current"
+).split()
+_LETTERS = {code: " " for code in range(128) if not chr(code).isalpha()}
+_PART = re.compile(r"[A-Z][a-z]{4,30}|[a-z]{5,30}|[A-Z]{5,30}")
 _BOUND = re.compile(r"(?:for|set) (\w+)")
 _ARGUMENTS = re.compile(r"\$(?:\{([A-Za-z]{7,12})\}|([A-Za-z]{7,12})\b|(ARGS)\b)")
 _INPUT = re.compile(r"\$\{(\w{4,7}(?::[ ]?|[.= ]))[\w-]+(?::[^}\r\n]{0,200})?\}")
@@ -25,7 +31,7 @@ def misspelt_variable(context: Context) -> Iterator[Hit]:
     Where no header declares the inputs, a slip makes a new variable that nothing fills. Names are
     compared with each other, with those that the cases give, and with the format's own, such as
     `$ARGUMENTS`, `${input:name}` and `${selection}`. `item` and `items`, or `text1` and `text2`,
-    are taken to differ on purpose.
+    are taken to differ on purpose. A name that swaps two letters of a word in the text is a note.
 
     Flagged, in `translate.md`:
 
@@ -67,10 +73,33 @@ def _lookalikes(context: Context) -> Iterator[Hit]:
             if counts[name] == counts[close] and spelt[0] > spelt[1] and name not in close:
                 name, close = close, name
             meant[name] = close
+    lone = [name for name in ranked if counts[name] == 1 and name not in known]
+    guessed = _respelt(context, [name for name in lone if name not in meant.values()])
     for use in uses:
-        if close := meant.get(use.root):
-            message = f"`{use.root}` is not `{close}`. Is it misspelt?"
-            yield Hit(use.span, message, rename(prompt, use.span, close))
+        if close := meant.get(use.root) or guessed.get(use.root):
+            message = f"Is `{use.root}` a misspelling of `{close}`?"
+            fix = rename(prompt, use.span, close)
+            yield Hit(use.span, message, fix, None if use.root in meant else "info")
+
+
+def _respelt(context: Context, names: list[str]) -> dict[str, str]:
+    """Names with a word that is a common one, or one of the text's, with two letters swapped."""
+    if not names:
+        return {}
+    vocabulary = Counter([*context.folded.translate(_LETTERS).split(), *_COMMON, *_COMMON])
+    found = {}
+    for name in names:
+        for part in _PART.finditer(name):
+            word = part[0].lower()
+            swaps = (i for i in range(1, len(word) - 1) if vocabulary[word] < 2)
+            for i in (i for i in swaps if word[i] != word[i + 1]):
+                if _swapped(word, i) in vocabulary:
+                    found[name] = _swapped(name, part.start() + i)
+    return found
+
+
+def _swapped(word: str, at: int) -> str:
+    return word[:at] + word[at + 1] + word[at] + word[at + 2 :]
 
 
 def _own_names(prompt: Prompt) -> set[str]:

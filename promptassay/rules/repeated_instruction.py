@@ -1,11 +1,12 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
+from functools import cache
 from itertools import pairwise
 
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.evaluation import Severity
-from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.rule import MAX_HITS, Context, Hit, rule
 from promptassay.rules.support.fixes import change, whole_lines
 from promptassay.rules.support.nearby import after, before
 from promptassay.text.lines import LineIndex
@@ -14,22 +15,29 @@ from promptassay.text.spans import Edit, Span
 
 _SHORT_PROMPT = 8000
 _MIN_LENGTH = 16
-_MARKS = " \t-*+•>.!)0123456789"
+_MAX_REPEATS = 200
+_MARKERS = " \t-*+•>.)0123456789"
+_PUNCTUATION = str.maketrans(dict.fromkeys("-–—,;*_\"'’.!", " "))
+_FILLERS = frozenset("a an the any all please just also always that".split())
 _DIVIDER = re.compile(
-    r"^[ \t]*+(?:#|[-=*_]{3,}\s|</?\w[^<>\n]*+>[ \t\r]*+$|[^\n]*[:：]\**+[ \t\r]*+$"
+    r"^[ \t]*+(?:#|[-=*_]{3,}\s*$|</?\w[^<>\n]*+>[ \t\r]*+$|[^\n]*[:：]\**+[ \t\r]*+$"
     r"|(?:\d++[.)] |[-*] )?\*\*[^*\n]++\*\*[ \t\r]*+$|(?:example|input|output|question)\b.{0,9}:)",
     re.M | re.I,
 )
-_NOT_PROSE = re.compile(r"""[|#<{\["'/$@!]|[\w ]{1,20}: |.*(?:[{}=;]|[:：,]\**$)""")
+_CODE = re.compile(r"[|#<{]|.*(?:[{(]|\);|: [^;]*;|(?<!\})\}|&&|\|\|)$")
+_FRAGMENT = re.compile(r"""[\["'/$@!(]|.*(?: = |="|[;,:：]\**$)""")
+_DIALOGUE = re.compile(r"^[ #*<-]*+(?:example[ _-]?\d|user:|assistant:)", re.M | re.I)
+_LABELLED = re.compile(r"[\w *]{1,24}[:：]")
 _COMMANDS = re.compile(
     r"\b(?:always|never|must|should|do not|don't|only|ensure|make sure|avoid)\b"
-    r"|^(?:use|keep|write|respond|reply|answer|return|output|include|be|you|provide|follow)\b"
+    r"|^(?:use|keep|write|respond|reply|answer|return|output|include|be|you|provide|follow)\b",
+    re.I,
 )
 
 
 @rule("repeated-instruction", "warning")
 def repeated_instruction(context: Context) -> Iterator[Hit]:
-    """An instruction stands twice, word for word.
+    """An instruction stands twice, in the same words.
 
     It is usually left over from pasting or merging, and the next edit will change only one of the
     two. A repeat within one list or section is a warning. One in another section is a note in a
@@ -55,64 +63,74 @@ def repeated_instruction(context: Context) -> Iterator[Hit]:
 
 
 def _in_turn(context: Context, turn: Span) -> Iterator[Hit]:
-    prompt, text = context.prompt, context.prompt.unmarked
-    repeats = [(said, spans) for said, spans in _sentences(context, turn).items() if len(spans) > 1]
-    if not repeats:
-        return
-    logic = [tag.span.start for tag in prompt.tags if tag.kind == "logic"]
-    short = turn.end - turn.start <= _SHORT_PROMPT
-    lines = None
-    for said, places in repeats:
-        spans = [Span(*place) for place in places]
-        for first, second in pairwise(spans):
-            if bisect_left(logic, first.end) != bisect_left(logic, second.start):
+    prompt, short = context.prompt, turn.end - turn.start <= _SHORT_PROMPT
+    repeats = [places for places in _sentences(context, turn, short).values() if len(places) > 1]
+    logic = [tag.span.start for tag in prompt.tags if tag.kind == "logic"] if repeats else []
+    lines = cache(lambda: LineIndex(prompt.text))
+    for places in repeats[:_MAX_REPEATS]:
+        for first, second in pairwise(Span(*place) for place in places[:MAX_HITS]):
+            divided = bisect_left(logic, first.end) != bisect_left(logic, second.start)
+            if divided and any(b.contains(s) for b in prompt.conditionals for s in (first, second)):
                 continue
-            if severity := _severity(text, said, first, second, short and len(spans) == 2):
-                lines = lines or LineIndex(prompt.text)
-                message = f"Line {lines.position(first.start)[0] + 1} already says this."
+            if severity := _severity(prompt.unmarked, first, second, short and len(places) == 2):
+                message = f"Line {lines().position(first.start)[0] + 1} already says this."
                 fix = change(prompt, "Remove the repeat", Edit(_removed(prompt, second), ""))
                 yield Hit(second, message, fix, severity)
 
 
-def _sentences(context: Context, turn: Span) -> dict[str, list[tuple[int, int]]]:
-    """Where each stands. This is split more roughly than `prose.sentences` does, and far faster."""
+def _sentences(context: Context, turn: Span, loosely: bool) -> dict[str, list[tuple[int, int]]]:
+    """Where each stands. The split is rougher than that of `prose.sentences`, and far faster."""
     found: dict[str, list[tuple[int, int]]] = {}
     prose, at = context.prose, turn.start
     text = turn.of(context.prompt.unmarked).replace("\r", "\n").replace(". ", ".\n")
     for piece in text.replace("! ", "!\n").split("\n"):
         if len(piece) >= _MIN_LENGTH and prose[at] != "\n":
-            start = at + len(piece) - len(piece.lstrip(" \t-+•>").removeprefix("* "))
-            said = piece.strip(_MARKS).lower()
-            found.setdefault(said, []).append((start, at + len(piece.rstrip())))
+            said = piece.lstrip(" \t-+•>").removeprefix("* ")
+            key = said.rstrip(" \t.!").lower()
+            if loosely:
+                key = " ".join(w for w in key.translate(_PUNCTUATION).split() if w not in _FILLERS)
+            place = at + len(piece) - len(said), at + len(piece.rstrip())
+            found.setdefault(key, []).append(place)
         at += len(piece) + 1
+    found.pop("", None)
     return found
 
 
-def _severity(text: str, said: str, first: Span, second: Span, short: bool) -> Severity | None:
-    if second.start - first.end > _SHORT_PROMPT or said.startswith(("|", "#")):
+def _severity(text: str, first: Span, second: Span, may_be_apart: bool) -> Severity | None:
+    said = second.of(text)[:500]
+    if second.start - first.end > _SHORT_PROMPT or _CODE.match(said) or len(words(said)) < 3:
         return None
-    between = text[first.end : second.start]
-    if len(words(said)) < 4 or not said[0].isalpha() and said[0] != "`":
-        return None
-    if not between.strip(_MARKS + "\r\n"):
-        return None if said.endswith((";", "{", "}", ",")) else "warning"
-    same_line = "\n" not in between and "\r" not in between
-    alone = [_is_alone(text, span) for span in (first, second)]
-    if _NOT_PROSE.match(said) and not all(alone) or not (same_line or any(alone)):
-        return None
-    indents = [len(before(text, span.start)) for span in (first, second)]
-    rest = between.partition("\n")[2].rpartition("\n")[0]
-    new_parent = all(alone) and any(
-        line.strip() and len(line) - len(line.lstrip()) < min(indents) - 3
-        for line in rest.split("\n")
-    )
-    if not (new_parent or _DIVIDER.search(rest)):
+    between = text[first.end : second.start].replace("\r\n", "\n").replace("\r", "\n")
+    if not between.strip(_MARKERS + "\n"):
         return "warning"
-    return "info" if short and _COMMANDS.search(said) and not _NOT_PROSE.match(said) else None
+    if _FRAGMENT.match(said) or len(words(said)) < 4:
+        return None
+    alone = [_is_alone(text, span) for span in (first, second)]
+    if "\n" in between and not any(alone) and _is_listed(text, second):
+        return None  # the items of a list often end alike
+    lines = between.partition("\n")[2].rpartition("\n")[0]
+    indent = min(_indent(before(text, span.start)) for span in (first, second))
+    new_parent = indent and any(_indent(line) < indent for line in lines.split("\n") if line)
+    if not (new_parent or _DIVIDER.search(lines)):
+        is_data = _LABELLED.match(said) and not _is_listed(text, second)
+        sure = "\n" not in between or any(alone)
+        return None if is_data else "warning" if sure else "info"
+    is_item = _is_listed(text, second) or all(alone)
+    is_rule = _COMMANDS.search(said) or (is_item and not _LABELLED.match(said))
+    is_example = new_parent or _DIALOGUE.search(lines)
+    return "info" if may_be_apart and is_rule and not is_example else None
+
+
+def _indent(line: str) -> int:
+    return len(line) - len(line.lstrip())
+
+
+def _is_listed(text: str, span: Span) -> bool:
+    return re.match(r"\s*(?:[-*+•]|\d+[.)]) ", before(text, span.start)) is not None
 
 
 def _is_alone(text: str, span: Span) -> bool:
-    return not (before(text, span.start).strip(_MARKS) or after(text, span.end).strip())
+    return not (before(text, span.start).strip(_MARKERS) or after(text, span.end).strip())
 
 
 def _removed(prompt: Prompt, span: Span) -> Span:
@@ -122,6 +140,6 @@ def _removed(prompt: Prompt, span: Span) -> Span:
         if not prompt.scalars:
             return whole_lines(prompt.text, span)
         return Span(len(text[: span.start - len(lead)].rstrip()), span.end)
-    if lead.strip(_MARKS):
+    if lead.strip(_MARKERS):
         return Span(span.start - 1, span.end)
     return Span(span.start, span.end + text.startswith(" ", span.end))

@@ -1,6 +1,7 @@
 """What a rule is given, and what it reports."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -13,10 +14,14 @@ from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Fix
 from promptassay.protocol.evaluation import Severity
-from promptassay.text.prose import without_code
+from promptassay.text.prose import blank, without_code
 from promptassay.text.spans import Span
 
 MAX_HITS = 50
+
+_ELEMENT_OF_CODE = re.compile(
+    r"<(script|style)(?= \w+[ =>]|>\s*+(?:import|const|[.#:]))[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1>"
+)
 
 
 @dataclass(frozen=True)
@@ -28,8 +33,9 @@ class Context:
 
     @cached_property
     def prose(self) -> str:
-        """What the model reads, less code. Offsets are the file's."""
-        return without_code(self.prompt.unmarked)
+        """What the model reads, less code, fenced or in HTML. Offsets are the file's."""
+        text = without_code(self.prompt.unmarked)
+        return blank(text, [Span(*found.span()) for found in _ELEMENT_OF_CODE.finditer(text)])
 
     @cached_property
     def folded(self) -> str:

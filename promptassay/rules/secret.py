@@ -99,4 +99,5 @@ def _is_name(value: str) -> bool:
 
 def _is_password(value: str, sorts: int) -> bool:
     own = {_sort(character) if character.isalnum() else "!" for character in value.strip("_-.")}
-    return "0" in own and len(own) >= sorts and not (_MADE_UP.search(value) or _is_name(value))
+    is_sample = _MADE_UP.search(value) or value.lower().startswith(("test", "demo", "mypass"))
+    return "0" in own and len(own) >= sorts and not (is_sample or _is_name(value))

@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from promptassay.config import DEFAULT
@@ -8,6 +9,8 @@ from promptassay.text.prose import blank
 
 _FITS_ANY_MODEL = 4096
 _MARGIN = 1.25
+# Files still name these, but the catalogue drops a model once it is retired.
+_OLDER_CLAUDE = re.compile(r"anthropic/claude-(?:3|(?:sonnet|opus)-4(?:-[01]|-2025|$))")
 
 
 @rule("too-long-for-model", "warning")
@@ -15,8 +18,8 @@ def too_long_for_model(context: Context) -> Iterator[Hit]:
     """The prompt is longer than its model can read, or asks for a longer reply than it can write.
 
     The provider refuses the call. The model is the one that an evaluation would use, and the rule
-    is silent where none is chosen or its sizes are unknown. Tokens are estimated as a quarter of the
-    bytes outside conditions and loops, so an excess of less than a quarter is only a note.
+    is silent where none is chosen or its sizes are unknown. Tokens are estimated as a quarter of
+    the bytes outside conditions and loops, so an excess of less than a quarter is only a note.
 
     Flagged, in `manual.prompt`:
 
@@ -80,4 +83,6 @@ def _listing(context: Context, name: str) -> Listing | None:
     name = (alias and alias.name) or name
     if name.partition(":")[0] == "local":
         return Listing(None, CONTEXT, None)
-    return listings().get(with_provider(name.replace("vertexai/", "googleai/")))
+    name = with_provider(name.replace("vertexai/", "googleai/"))
+    listing = listings().get(name) or listings().get(name.replace("azure/", "openai/"))
+    return listing or (Listing(None, 200_000, None) if _OLDER_CLAUDE.match(name) else None)

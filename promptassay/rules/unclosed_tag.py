@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import change
-from promptassay.rules.support.nearby import after, line_above, line_below
-from promptassay.rules.support.sections import Mark, marks
+from promptassay.rules.support.nearby import after, line_below
+from promptassay.rules.support.sections import VARIABLE, Mark, marks
 from promptassay.rules.support.spelling import closest
 from promptassay.text.lines import line_end
 from promptassay.text.prose import trimmed
@@ -16,7 +16,7 @@ _SECTION = re.compile(
     r"instruction|context|example|rule|guideline|constraint|document|system|task|role|format",
     re.I,
 )
-_ANOTHER_SLOT = re.compile(r"<|#|[\w *]{1,30}:\**(?: <|$)")
+_ANOTHER_SLOT = re.compile(r"<[^<>]*>$|#|[\w *]{1,30}:\**(?: <|$)")
 
 
 @rule("unclosed-tag", "warning")
@@ -49,8 +49,10 @@ def unclosed_tag(context: Context) -> Iterator[Hit]:
         unclosed, stray = _unmatched(found)
         closed = {mark.name for mark in found if mark.closes and mark.place != "inline"}
         for closer, opener in stray:
-            if opener in unclosed and (
-                opener.place == "alone" or closest(closer.name, [opener.name])
+            if (
+                opener
+                and opener in unclosed
+                and (opener.place == "alone" or closest(closer.name, [opener.name]))
             ):
                 del unclosed[opener]
                 yield _mismatched(prompt, opener, closer)
@@ -89,17 +91,27 @@ def _unmatched(found: list[Mark]) -> tuple[dict[Mark, int], list[tuple[Mark, Mar
 def _is_section(prompt: Prompt, opener: Mark, closed: set[str]) -> bool:
     """And not a slot in the layout of a reply, or a cue for the model to go on from."""
     text = prompt.unmarked
-    rest = after(text, opener.span.end)
-    if opener.span.end >= prompt.body.end or _in_two_branches(prompt, opener):
+    rest, (start, end) = after(text, opener.span.end), (opener.span.start, opener.span.end)
+    following = text[end : end + 200].lstrip().partition("\n")[0].strip()
+    if opener.place == "loose" or not following or _in_two_branches(prompt, opener):
         return False
+    if following.startswith(VARIABLE):
+        return True
     if opener.place == "edge":
-        holds_variable = rest.lstrip().startswith(("{{", "${", "$ARG"))
-        return holds_variable or (opener.name in closed and not rest.startswith((" tag", " and")))
+        is_mentioned = rest.startswith((" tag", " and", ",", "."))
+        return not is_mentioned and (opener.name in closed or _is_named_as_one(opener, rest))
     if opener.name in closed or _SECTION.search(opener.name):
         return True
-    below = line_below(text, opener.span.end)
-    is_slot = line_above(text, opener.span.start).startswith("#") and not below
-    return bool(closed and not is_slot) or bool(below and not _ANOTHER_SLOT.match(below))
+    above = text[max(start - 200, 0) : start].rstrip().rpartition("\n")[2].strip()
+    is_labelled = above.startswith("#") or above.endswith((":", ":**"))
+    if _ANOTHER_SLOT.match(following):
+        wraps = following.strip("<>") in closed or (bool(closed) and following[0] != "<")
+        return wraps or (following[0] != "<" and not (is_labelled or above.endswith(">")))
+    return bool(line_below(text, end)) or above.startswith("#") or not above.endswith((":", ">"))
+
+
+def _is_named_as_one(opener: Mark, rest: str) -> bool:
+    return _SECTION.search(opener.name) is not None and rest[:1].isalpha()
 
 
 def _in_two_branches(prompt: Prompt, opener: Mark) -> bool:

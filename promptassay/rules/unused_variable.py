@@ -2,6 +2,8 @@ import re
 from collections.abc import Iterator
 
 from promptassay.prompt.model import Input, Prompt
+from promptassay.prompt.promptfoo_config import config_of
+from promptassay.prompt.values import wanted
 from promptassay.protocol.assessment import Fix
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import whole_lines
@@ -10,13 +12,18 @@ from promptassay.rules.support.spelling import closest
 from promptassay.rules.support.variables import declared, only_sampled, undeclared
 from promptassay.text.spans import Edit
 
+_FOR_THE_TESTS = re.compile(
+    r"^_|^id$|expect|answer|reference|truth|label|category|comment|note|description|query|context",
+    re.I,
+)
+
 
 @rule("unused-variable", "warning")
 def unused_variable(context: Context) -> Iterator[Hit]:
     """An input is declared, but the prompt never uses it.
 
-    Callers supply a value that the model never sees. The rule also reports a GitHub Models or
-    promptfoo prompt that uses none of its cases' variables, so that every case sends the same text.
+    Callers supply a value that the model never sees. Where no header declares the inputs, a
+    variable that every case gives, and that neither the prompt nor an assertion uses, is a note.
 
     Flagged, in `reply.prompt`:
 
@@ -44,7 +51,7 @@ def unused_variable(context: Context) -> Iterator[Hit]:
     if prompt.scan.uses_everything or prompt.problems:  # a broken template is read only in part
         return
     if (inputs := declared(prompt)) is None:
-        yield from _ignores_its_cases(context)
+        yield from _unused_by_cases(context)
         return
     used = {use.root for use in prompt.uses}
     if tools := prompt.header.keys.get("tools"):  # Prompty can bind an input to a tool's parameter
@@ -54,6 +61,7 @@ def unused_variable(context: Context) -> Iterator[Hit]:
     misspelt = {closest(name, unused) for name in strays}
     # A sample in a file of its own may serve several prompts.
     shared = only_sampled(prompt) and bool(prompt.header.keys.string("sample"))
+    misspelt |= set(re.findall(r"\{ ?(\w++) ?\}", context.prose))  # `invalid-template` reports it
     for name in (name for name in unused if name not in misspelt):
         fix = _removal(prompt, name, inputs[name]) if len(inputs) > 1 and not shared else None
         message = f"The prompt never uses `{name}`."
@@ -70,11 +78,25 @@ def _removal(prompt: Prompt, name: str, given: Input) -> Fix | None:
     return Fix(title=f"Remove `{name}`", edits=(Edit(whole_lines(text, given.entry), ""),))
 
 
-def _ignores_its_cases(context: Context) -> Iterator[Hit]:
-    prompt = context.prompt
-    if prompt.format not in ("github-models", "promptfoo") or len(context.suite.cases) < 2:
+def _unused_by_cases(context: Context) -> Iterator[Hit]:
+    """A case's variable may also be there for an assertion, or only to label the case."""
+    prompt, cases = context.prompt, context.suite.cases
+    if not (cases and prompt.template) or prompt.input_follows or _has_other_prompts(context):
         return
-    for variant in prompt.variants:
-        if context.given and variant.template and "{{" not in variant.template and not variant.uses:
-            names = ", ".join(f"`{name}`" for name in sorted(context.given)[:5])
-            yield Hit(variant.first_line, f"The cases give {names}, but this prompt uses none.")
+    unused = {name for name in context.given if all(name in case.variables for case in cases)}
+    unused -= {name for name in unused if name.casefold() in map(str.casefold, wanted(prompt))}
+    unused -= {closest(name, unused) for name in sorted(prompt.variables - context.given)[:100]}
+    for name in sorted(name for name in unused if not _FOR_THE_TESTS.search(name)):
+        read = re.compile(rf"(?:\{{\{{[^{{}}]{{0,80}}|vars\W{{1,2}}|\{{){re.escape(name)}\b")
+        if not any(read.search(source.text) for source in context.suite.sources):
+            message = f"Every case gives `{name}`, but the prompt never uses it."
+            yield Hit(prompt.first_line, message, None, "info" if prompt.variables else None)
+
+
+def _has_other_prompts(context: Context) -> bool:
+    """A promptfoo config's cases serve all of its prompts."""
+    prompt = context.prompt
+    config = prompt.format == "promptfoo" and config_of(prompt.path, prompt.text, context.files)
+    if not config or not any(entry.pattern for entry in config.entries):
+        return False
+    return bool(prompt.variables) and (len(config.entries) > 1 or len(config.prompt_files()) > 1)

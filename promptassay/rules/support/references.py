@@ -6,6 +6,7 @@ from typing import NamedTuple
 from urllib.parse import unquote
 
 from promptassay.prompt.agent_files import IMPORT
+from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context
 from promptassay.rules.support.fences import fences
 from promptassay.rules.support.nearby import before
@@ -32,6 +33,11 @@ class Reference(NamedTuple):
     span: Span
     explicit: bool
     """A link or an import, which can only be meant to lead to a file."""
+
+
+def is_about_its_repository(prompt: Prompt) -> bool:
+    """Skills, commands and rules are often written for other projects than the one they are in."""
+    return prompt.path.name in ("AGENTS.md", "CLAUDE.md", "GEMINI.md", "copilot-instructions.md")
 
 
 def code(context: Context) -> list[Span]:

@@ -9,9 +9,13 @@ from promptassay.text.spans import Span
 
 _TAG = re.compile(
     r"""<(?P<slash>/?)(?P<name>[^\W\d][\w.:-]{0,60}+)
-        (?P<attributes>=[^<>\s]{1,80}+|\s++[\w:-]++=[^<>]{0,400}+)?[ ]?>""",
+        (?P<attributes>[=\s](?:[^<>"]|"[^"<]{0,400}+"){0,400}+)?>""",
     re.X,
 )
+VARIABLE = ("{{", "${", "$ARG")
+"""How one begins."""
+
+_ATTRIBUTE = re.compile(r"\s*+[\w:-]*+=|\s*+$")
 # Those that no author takes for the name of a section. Many need no closing tag.
 _HTML = frozenset(
     "a b i u p s br hr em strong span div img ul ol li dl dt dd tr td th thead tbody table sub sup "
@@ -23,8 +27,11 @@ class Mark(NamedTuple):
     name: str
     span: Span
     closes: bool
-    place: Literal["alone", "edge", "inline"]
-    """`edge`: it opens at the start of a line or before a variable, or closes at a line's end."""
+    place: Literal["alone", "edge", "inline", "loose"]
+    """`edge`: it stands at one end of a line, or opens before a variable.
+
+    `loose`: it needs no closing tag, as `<your name>` and HTML's `<input type=text>` do not.
+    """
 
 
 def marks(prose: str, text: str, within: Span) -> Iterator[Mark]:
@@ -34,17 +41,18 @@ def marks(prose: str, text: str, within: Span) -> Iterator[Mark]:
         if name in _HTML or attributes.endswith("/"):
             continue
         lead, rest = before(text, tag.start()), after(text, tag.end())
-        first, last = _is_margin(lead, ("%}", ">")), _is_margin(rest[::-1], ("%{", "<"))
+        first = not lead.strip() or lead.rstrip().endswith(("%}", ">"))
+        last = not rest.strip() or rest.lstrip().startswith(("{%", "<"))
         span = Span(*tag.span())
-        if name in ("input", "source") and attributes:
-            yield Mark(name, span, closes, "inline")  # HTML's, which are never closed
-        elif first and last:
-            yield Mark(name, span, closes, "alone" if not lead.strip() or closes else "edge")
-        elif (last or first) if closes else (first or rest.startswith(("{{", "${", "$ARG"))):
+        if not _ATTRIBUTE.match(attributes) or (attributes and name in ("input", "source")):
+            yield Mark(name, span, closes, "inline" if closes else "loose")
+        elif not (lead + rest).strip():
+            yield Mark(name, span, closes, "alone")
+        elif first or (last and (closes or _introduces(lead, rest))) or rest.startswith(VARIABLE):
             yield Mark(name, span, closes, "edge")
         else:
             yield Mark(name, span, closes, "inline")
 
 
-def _is_margin(text: str, syntax: tuple[str, ...]) -> bool:
-    return not text.strip() or text.rstrip().endswith(syntax)
+def _introduces(lead: str, rest: str) -> bool:
+    return lead.rstrip().endswith((":", ".")) and not rest.strip()

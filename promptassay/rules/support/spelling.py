@@ -32,7 +32,7 @@ def is_swap(word: str, other: str) -> bool:
 
 
 def are_siblings(word: str, other: str) -> bool:
-    """Names that differ on purpose: `item` and `items`, `text1` and `text2`, `textA` and `textB`."""
+    """Names that differ on purpose: `item` and `items`, `text1` and `text2`, `a_x` and `a_y`."""
     a, b = sorted((word, other), key=len)
     if b in (f"{a}s", f"{a}es") and not a.endswith("s"):
         return True

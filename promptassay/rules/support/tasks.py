@@ -3,11 +3,24 @@
 import json
 import re
 from collections.abc import Callable, Iterator
+from functools import cache, partial
 from pathlib import Path
 
+from promptassay.prompt.model import Prompt
+from promptassay.rules.rule import Hit
+from promptassay.rules.support.fixes import respell
+from promptassay.rules.support.references import is_about_its_repository
+from promptassay.rules.support.spelling import closest
 from promptassay.rules.support.tree import Tree
+from promptassay.text.spans import Span
 
 _MAX_PACKAGES = 100
+_COMMAND = re.compile(
+    r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just))"
+    r" (\w[\w:-]*+)(?![\w./=*<{$])"
+    r"(?![^\r\n;&|]{0,200} (?:-[Cfw]|--(?:prefix|filter|workspace|cwd)))",
+    re.M,
+)
 _UNREADABLE = re.compile(
     r"^(?:-?include|import|mod)\b|^[^\s:=#]*%[^\s:=]*:|^\$[({][^=\n]*:(?!=)", re.M
 )
@@ -38,7 +51,30 @@ _MANIFESTS: dict[str, tuple[tuple[str, ...], Callable[[str], set[str] | None]]] 
 }
 
 
-def tasks(tree: Tree, folders: list[Path], runner: str) -> tuple[str, set[str]] | None:
+def dead_commands(
+    prompt: Prompt, tree: Tree, folders: list[Path], samples: list[Span]
+) -> Iterator[Hit]:
+    manifest_of = cache(partial(_tasks, tree, folders))
+    for sample in samples:
+        said = sample.of(prompt.unmarked)
+        if not (" run" in said or "make " in said or "just " in said):
+            continue
+        runs_elsewhere = re.search(r"\b(?:cd|clone) ", said)
+        for found in _COMMAND.finditer(said):
+            runner, name = found[1] or found[2], found[3]
+            if not (manifest := manifest_of(runner)) or name in manifest[1]:
+                continue
+            span, close = Span(*found.span(3)).shifted(sample.start), closest(name, manifest[1])
+            message = f"{manifest[0]} has no `{name}`."
+            if close:
+                yield Hit(span, f"{message} Did you mean `{close}`?", respell(span, close))
+            elif not runs_elsewhere:
+                # pnpm, yarn and bun also run the programs of dependencies.
+                sure = is_about_its_repository(prompt) and runner in ("npm", "make", "just")
+                yield Hit(span, message, None, None if sure else "info")
+
+
+def _tasks(tree: Tree, folders: list[Path], runner: str) -> tuple[str, set[str]] | None:
     """The nearest manifest's name, and what it or any package near it defines. None if unknown."""
     names, read = _MANIFESTS.get(runner, _MANIFESTS["npm"])
     nearest = next((n for folder in folders for n in names if n in tree.listing(folder)), None)
