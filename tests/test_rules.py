@@ -110,7 +110,7 @@ def test_a_header_without_its_opening_rule():
         ("a.prompt", header("description: 👋\nconfig:\n  «temprature»: 1"), "temperature"),
         ("a.prompty", header("inputs:\n  - name: a\n    «defualt»: b"), "default"),
         ("a.mdc", header("«always_apply»: true"), "alwaysApply"),
-        (".claude/commands/a.md", header('"«allowedTools»": Read'), "allowed-tools"),
+        (".claude/commands/a.md", header('model: opus\n"«allowedTools»": Read'), "allowed-tools"),
         ("a.prompt.yml", messages("Hi", "«testdata»: []"), "testData"),
     ],
 )
@@ -360,6 +360,7 @@ REPOSITORY = {
         ("Run `just «dpeloy»`.", "deploy"),
         ("Create `src/parser.py`. Keep `src/local.py`, `src/*.py` and `src/<name>.py`.", None),
         ("See `dist/a.js`, `lib/a.js`, [a](https://a.org/docs/a.md) and [b](../../b.md).", None),
+        ("Name it after its module, such as\n`src/parser.py`. Upload `./photo.png`.", None),
         ("Make sure to just run `make -C web all`.", None),
     ],
 )
@@ -501,6 +502,7 @@ def test_repeated_instructions():
         "Tone: «TBD»",
         header("description: «TODO»"),
         "You work for «<your company>».",
+        "You support «<YOUR_PRODUCT>».",
         "Follow «[paste the policy here]».",
         "Write to «YOUR_EMAIL_HERE».",
         "«Lorem ipsum dolor sit amet», consectetur.",

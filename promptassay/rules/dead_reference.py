@@ -4,10 +4,11 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from promptassay.prompt.model import Prompt
 from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import respell
-from promptassay.rules.support.nearby import after, before
+from promptassay.rules.support.nearby import after
 from promptassay.rules.support.references import (
     Reference,
     code,
@@ -20,6 +21,8 @@ from promptassay.text.spans import Span, occurrences
 
 _FORMATS = ("agents", "skill", "copilot", "cursor", "claude-command")
 _MAX_REFERENCES = 500
+_BUNDLED = ("scripts/", "references/", "assets/")
+_NEW_SENTENCE = re.compile(r"(?<!e\.g)\.\s|\n\s*(?:\n|[-*#|]|\d+\. )")
 _INSTRUCTIONS = re.compile(
     r"^\.|^(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)\.md$|^promptassay\.toml$"
     r"|\.(?:prompt|instructions|agent|chatmode)\.md$|\.mdc$|\.tests\.\w+$"
@@ -31,7 +34,8 @@ _GENERATED = frozenset(
 _NEED_NOT_EXIST = re.compile(
     r"\b(?:creat|generat|writ|sav|stor|output|produc|emit|renam|mov|delet|remov)"
     r"(?:e|es|ed|ing|s|ten)?\b"
-    r"|\b(?:add|new|such as|like|for example|example|instead of|never|no longer|if|optional)\b|e\.g",
+    r"|\b(?:add|new|such as|like|for example|example|instead of|never|no longer|if|optional)\b"
+    r"|e\.g",
     re.I,
 )
 _SAID_AFTER = re.compile(
@@ -80,6 +84,7 @@ def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span
     alive = {name for name, paths in places.items() if any(map(tree.has, paths))}
     proof = sum(_is_proof(tree, places[name]) for name in alive)
     most_resolve = proof >= 2 and proof > (len(places) - 1) / 2
+    few_are_dead = sum(map(bool, places.values())) - len(alive) <= max(len(alive), 1)
     text = context.prompt.unmarked
     for reference in found:
         paths = places[reference.name]
@@ -91,7 +96,7 @@ def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span
         close = path and tree.close_to(path)
         if not (reference.explicit or close) and _need_not_exist(text, reference.span):
             continue
-        if severity := _severity(context, reference, path, bool(close) or most_resolve):
+        if severity := _severity(context.prompt, reference, path, bool(close), few_are_dead):
             spans = occurrences(text, paths[0].name, reference.span)
             fix = respell(spans[-1], close) if close and spans and " " not in close else None
             hint = f" Did you mean `{close}`?" if close else ""
@@ -147,20 +152,23 @@ def _is_ignored(tree: Tree, paths: list[Path]) -> bool:
 
 
 def _need_not_exist(text: str, span: Span) -> bool:
-    sentence = before(text, span.start).replace("e.g. ", "e.g ").rpartition(". ")[2]
+    sentence = _NEW_SENTENCE.split(text[max(span.start - 200, 0) : span.start])[-1]
     return bool(_NEED_NOT_EXIST.search(sentence) or _SAID_AFTER.search(after(text, span.end)[:60]))
 
 
 def _severity(
-    context: Context, reference: Reference, path: Path | None, confirmed: bool
+    prompt: Prompt, reference: Reference, path: Path | None, has_close: bool, few_are_dead: bool
 ) -> Severity | None:
-    prompt = context.prompt
-    if reference.explicit:
+    """`path` is where it would be, if that folder holds other files."""
+    if reference.explicit or has_close:
         return "warning"
-    if not path:
-        return "info" if reference.name[-1] != "/" else None
-    is_skills_own = prompt.format == "skill" and path.parent.is_relative_to(prompt.path.parent)
-    if reference.name.strip("./").count("/") == 0 and not confirmed:
-        return None  # such as `utils/`, which may be any folder of that name
-    sure = confirmed or is_skills_own or is_about_its_repository(prompt)
-    return "warning" if sure else "info"
+    name = reference.name.removeprefix("./")
+    if "/" not in name.rstrip("/") and not name.endswith((".sh", ".py", ".md")):
+        return None  # such as `utils/` or `./photo.png`, which may be anywhere
+    is_bundled = prompt.format == "skill" and (
+        path.is_relative_to(prompt.path.parent) if path else name.startswith(_BUNDLED)
+    )
+    is_own = is_bundled or is_about_its_repository(prompt)
+    if path:
+        return "warning" if is_own and few_are_dead else "info"
+    return "info" if is_own else None

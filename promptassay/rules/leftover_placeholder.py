@@ -134,7 +134,9 @@ def _is_blank(text: str, folded: str, span: Span) -> bool:
     if _AN_ORDER.match(said) and said[0] == "[" and not _THE_READERS.search(said.lower()):
         return True
     said = said.lower()
-    if said[0] in "<{" and not re.search(r"\w \w|here|your.company", said):
+    if said[0] in "<{" and not re.search(
+        r"\w \w|here|<(?:your|insert|(?:company|product).name)", said
+    ):
         return False
     if _THE_AUTHORS.search(said) and re.search(r"insert|paste|your|here", said):
         return True

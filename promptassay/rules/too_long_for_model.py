@@ -67,10 +67,8 @@ def too_long_for_model(context: Context) -> Iterator[Hit]:
 
 
 def _tokens(prompt: Prompt) -> int:
-    text = prompt.template if prompt.scalars else prompt.unmarked
-    if not prompt.scalars:
-        text = blank(text, prompt.conditionals, "").strip()
-    return len(text.encode(errors="replace")) // 4
+    text = prompt.template if prompt.scalars else blank(prompt.unmarked, prompt.conditionals, "")
+    return len(text.strip().encode(errors="replace")) // 4
 
 
 def _listing(context: Context, name: str) -> Listing | None:

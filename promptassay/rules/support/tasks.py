@@ -29,7 +29,7 @@ _UNREADABLE = re.compile(
 def _scripts(text: str) -> set[str] | None:
     try:
         manifest = json.loads(text.lstrip("\ufeff"))
-        return {*manifest.get("scripts", ())}
+        return set(manifest.get("scripts", ()))
     except (ValueError, AttributeError, TypeError, RecursionError):
         return None
 

@@ -48,7 +48,8 @@ class Tree:
         stem = closest(path.stem, same_kind)
         if stem and not (are_siblings(path.stem, stem) and any(map(str.isdigit, stem))):
             return same_kind[stem]
-        return next((n for n in sorted(names) if os.path.splitext(n)[0] == path.stem), None)
+        other_kinds = (n for n in sorted(names) if n.rpartition(".")[0] == path.stem)
+        return next(other_kinds, None) if path.suffix else None
 
     def text(self, path: Path) -> str | None:
         if self.listing(path.parent).get(path.name) == "file":
