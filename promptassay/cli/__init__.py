@@ -12,7 +12,7 @@ import click
 from promptassay import __version__
 from promptassay.errors import AssayError
 
-_COMMANDS = ("check", "eval", "rewrite", "draft", "render", "history", "models", "serve")
+_COMMANDS = ("check", "eval", "rewrite", "draft", "render", "history", "models", "schema", "serve")
 
 
 class _Commands(click.Group):

@@ -3,19 +3,22 @@
 from promptassay.handlers import (
     code_actions,
     code_lens,
+    completion,
+    definition,
     dismiss,
     draft_tests,
     evaluate,
     history,
     hover,
     lifecycle,
+    preview,
     rewrite,
     sync,
 )
 from promptassay.server.app import PromptServer
 
-_COMMANDS = (evaluate, rewrite, draft_tests, dismiss, history)
-_FEATURES = (lifecycle, sync, code_actions, code_lens, hover)
+_COMMANDS = (evaluate, rewrite, draft_tests, dismiss, history, preview)
+_FEATURES = (lifecycle, sync, code_actions, code_lens, hover, completion, definition)
 
 
 def register_all(server: PromptServer) -> None:

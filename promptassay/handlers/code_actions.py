@@ -4,13 +4,14 @@ from collections.abc import Collection, Iterator, Sequence
 
 from lsprotocol import types as lsp
 
+from promptassay.assist.preview import case_at
 from promptassay.handlers.edits import workspace_edit
 from promptassay.prompt.formats import is_partial
 from promptassay.protocol import commands
 from promptassay.protocol.assessment import Patch
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
-from promptassay.server.state import PromptState
+from promptassay.server.state import PromptState, drift
 from promptassay.text.diff import diff
 from promptassay.text.lines import line_end, line_start
 from promptassay.text.prose import count, excerpt
@@ -26,15 +27,35 @@ def register(server: PromptServer) -> None:
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=kinds))
     def code_actions(params: lsp.CodeActionParams) -> list[lsp.CodeAction]:
         document = server.document(params.text_document.uri)
-        if not document or not (state := server.states.get(document.path)):
+        if not document:
             return []
+        state = server.states.get(document.path)
+        actions = list(_Actions(server, document, state, params).all()) if state else []
+        actions += _case_previews(server, document, document.offset(params.range.start))
         only = [getattr(kind, "value", kind) for kind in params.context.only or []]
         return [
             action
-            for action in _Actions(server, document, state, params).all()
+            for action in actions
             if not only
             or any(f"{Kind(action.kind).value}.".startswith(f"{kind}.") for kind in only)
         ]
+
+
+def _case_previews(server: PromptServer, document: Document, at: int) -> Iterator[lsp.CodeAction]:
+    """For each prompt that has a case here."""
+    users = {path: s.subject.suite for path, s in server.states.items() if s.subject.suite.cases}
+    sources = {p: s for p, suite in users.items() for s in suite.sources if s.path == document.path}
+    for prompt, source in sources.items():
+        line = Span(line_start(document.text, at), line_end(document.text, at))
+        read = (
+            line if source.text == document.text else drift(document.text, source.text).follow(line)
+        )
+        if read and (number := case_at(users[prompt], source, read.start)):
+            title = f"Preview “{excerpt(users[prompt].cases[number - 1].name, 60)}”"
+            title += f" with {prompt.name}" * (len(sources) > 1)
+            uri = server.documents[prompt].uri if prompt in server.documents else prompt.as_uri()
+            command = lsp.Command(title, commands.PREVIEW, arguments=[{"uri": uri, "case": number}])
+            yield lsp.CodeAction(title, Kind.Source, command=command)
 
 
 class _Actions:
@@ -83,6 +104,7 @@ class _Actions:
             yield self._edit(title, diff(document.text, fixed), (), Kind.SourceFixAll)
         if not is_partial(document.path):
             yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
+            yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:
                 yield self._command("Draft tests", Kind.Source, commands.DRAFT_TESTS)
             yield self._command("Restore an earlier version", Kind.Source, commands.RESTORE)

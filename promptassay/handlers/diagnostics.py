@@ -73,6 +73,7 @@ async def take_in(
     if path in server.documents and server.documents[path].text != prompt.text:
         recheck(server, path)  # a newer reading may already have been overtaken by this one
     state.subject, state.problems, state.dismissed = subject, problems, workspace.config.dismissed
+    state.measured = False
     if not state.running and not (state.assessment and state.assessment.prompt.text == prompt.text):
         with contextlib.suppress(AssayError):  # a run reports a store that cannot be used
             stored = server.engine.cache.assessment(path, prompt.text)

@@ -5,7 +5,7 @@ from typing import Any
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.handlers.edits import change_other_file, no_change
+from promptassay.handlers.edits import change_other_file, no_change, other_file
 from promptassay.handlers.evaluate import evaluate_now
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.commands import DRAFT_TESTS, Arguments
@@ -34,8 +34,8 @@ async def _command(
         return no_change(server, str(error), lsp.MessageType.Error)
     if change.applied and change.uri:
         server.tell(summary, lsp.MessageType.Info)
-        if server.supports("window.show_document.support"):
-            server.window_show_document(lsp.ShowDocumentParams(change.uri, take_focus=True))
-        # Under a save's key, so that a client that saves the new file does not start a second run.
+        server.show(change.uri)
+        server.drafted[tests.path] = other_file(server, tests.path).text
+        # Under a save's key, so that saving a change replaces this run.
         server.start(("save", prompt), evaluate_now(server, prompt))
     return change.wire()

@@ -22,7 +22,9 @@ def workspace_edit(
     server: PromptServer, document: Document, edits: Iterable[Edit]
 ) -> lsp.WorkspaceEdit:
     smallest = sorted((shrink(document.text, edit) for edit in edits), key=lambda edit: edit.span)
-    changes = [lsp.TextEdit(document.range(edit.span), edit.text) for edit in smallest]
+    # To Neovim an empty file has one line. Unless that is replaced, it stays as a blank last one.
+    whole = None if document.text else lsp.Range(lsp.Position(0, 0), lsp.Position(1, 0))
+    changes = [lsp.TextEdit(whole or document.range(edit.span), edit.text) for edit in smallest]
     if not server.supports("workspace.workspace_edit.document_changes"):
         return lsp.WorkspaceEdit(changes={document.uri: changes})
     versioned = lsp.OptionalVersionedTextDocumentIdentifier(document.uri, document.version)

@@ -24,8 +24,9 @@ async def on_save(server: PromptServer, saved: Path, pause: float) -> None:
     await server.settings_known.wait()
     try:
         workspace = server.workspace_of(saved)
-        for path in workspace.prompts_of(saved) if workspace.config.evaluate_on_save else []:
-            server.start(("save", path), _evaluate_saved(server, path))
+        if workspace.config.evaluate_on_save:
+            for path in await asyncio.to_thread(workspace.prompts_of, saved):
+                server.start(("save", path), _evaluate_saved(server, path))
     except AssayError as error:
         server.tell(str(error), once=True)
 

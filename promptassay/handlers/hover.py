@@ -1,10 +1,15 @@
-"""The evidence behind a finding or a failed case."""
+"""What stands at the cursor, the evidence behind a finding there, and the page of its rule."""
 
 import re
+from collections.abc import Iterator
 
 from lsprotocol import types as lsp
 
+from promptassay.assist.hover import explain, rule_page
+from promptassay.assist.results import Note
+from promptassay.assist.target import quiet_job
 from promptassay.handlers.diagnostics import failed_cases
+from promptassay.handlers.reading import read
 from promptassay.protocol.assessment import Assessment, Finding
 from promptassay.protocol.evaluation import Evidence
 from promptassay.server.app import PromptServer
@@ -18,38 +23,54 @@ _VALUE_LENGTH = 400
 
 def register(server: PromptServer) -> None:
     @server.feature(lsp.TEXT_DOCUMENT_HOVER)
-    def hover(params: lsp.HoverParams) -> lsp.Hover | None:
+    async def hover(params: lsp.HoverParams) -> lsp.Hover | None:
         if not (document := server.document(params.text_document.uri)):
             return None
         at = document.offset(params.position)
-        found = _evidence(server, document, Span(at, at))
-        if not found:
+        notes = [
+            *_evidence(server, document, Span(at, at)),
+            *_pages(server, document, Span(at, at)),
+        ]
+        if found := await read(server, document):
+            workspace, subject = found
+            own = await explain(quiet_job(server.engine, workspace), subject, at)
+            notes = [own, *notes] if own else notes
+        if not notes:
             return None
-        text = "\n\n".join(text for text, _ in found)
         formats = server.supports("text_document.hover.content_format") or []
-        if lsp.MarkupKind.Markdown not in formats:
-            return lsp.Hover(
-                lsp.MarkupContent(lsp.MarkupKind.PlainText, text), document.range(found[0][1])
-            )
-        # Replies are anyone's text. In a longer fence than they hold, they stay text.
-        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
-        markdown = lsp.MarkupContent(lsp.MarkupKind.Markdown, f"{fence}text\n{text}\n{fence}")
-        return lsp.Hover(markdown, document.range(found[0][1]))
+        if lsp.MarkupKind.Markdown in formats:
+            kind, texts = lsp.MarkupKind.Markdown, [_markdown(note) for note in notes]
+        else:
+            kind, texts = lsp.MarkupKind.PlainText, [note.text for note in notes]
+        content = lsp.MarkupContent(kind, "\n\n".join(dict.fromkeys(texts)))
+        return lsp.Hover(content, document.range(notes[0].span))
 
 
-def _evidence(server: PromptServer, document: Document, cursor: Span) -> list[tuple[str, Span]]:
-    found = []
+def _markdown(note: Note) -> str:
+    if note.markdown:
+        return note.text
+    # Files and replies are anyone's text. In a longer fence than they hold, they stay text.
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", note.text))])
+    return f"{fence}text\n{note.text}\n{fence}"
+
+
+def _pages(server: PromptServer, document: Document, cursor: Span) -> Iterator[Note]:
+    for state in server.states.values():
+        for problem, span in state.problems_in(document.path, document.text):
+            if span.touches(cursor) and (page := rule_page(problem, span)):
+                yield page
+
+
+def _evidence(server: PromptServer, document: Document, cursor: Span) -> Iterator[Note]:
     for path, state in server.states.items():
         if not (assessment := state.shown):
             continue
-        if path == document.path:
-            here = [(f, span) for f, span in state.findings(document.text) if span.touches(cursor)]
-            found += [(_finding(assessment, finding), span) for finding, span in here]
-        cases = [
-            (i, span) for i, span in failed_cases(assessment, document) if span.touches(cursor)
-        ]
-        found += [(_case(assessment.case_evidence(index)), span) for index, span in cases]
-    return found
+        for finding, span in state.findings(document.text) if path == document.path else ():
+            if span.touches(cursor):
+                yield Note(span, _finding(assessment, finding))
+        for index, span in failed_cases(assessment, document):
+            if span.touches(cursor):
+                yield Note(span, _case(assessment.case_evidence(index)))
 
 
 def _finding(assessment: Assessment, finding: Finding) -> str:

@@ -133,6 +133,7 @@ async def running(
             yield Run(server, document, subject, job, state, number)
     finally:
         state.running -= 1
+        state.measured = False  # the user may have chosen another model
         if state.newest_run == number and state.streaming:
             state.streaming = None
             publish(server, path)

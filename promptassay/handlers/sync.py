@@ -5,8 +5,9 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.config import WORKSPACE_FILE
+from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import forget_if_closed, recheck, recheck_all
-from promptassay.handlers.edits import follow_up_if_ours
+from promptassay.handlers.edits import follow_up_if_ours, other_file
 from promptassay.handlers.evaluate import on_save
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document, path_of
@@ -50,6 +51,8 @@ def register(server: PromptServer) -> None:
                 recheck_all(server)
             pause = _PAUSE_AFTER_AUTOSAVE if path in autosaving else 0
             autosaving.discard(path)
+            if _is_as_drafted(server, path):
+                return
             server.start(
                 ("pause", path) if pause else ("saved", path), on_save(server, path, pause)
             )
@@ -61,3 +64,11 @@ def register(server: PromptServer) -> None:
             server.edited.pop(document.path, None)
             server.cancel(("check", document.path))
             forget_if_closed(server, document.path)
+
+
+def _is_as_drafted(server: PromptServer, path: Path) -> bool:
+    """The first save of drafted tests must neither cancel nor repeat the run that they have."""
+    try:
+        return path in server.drafted and server.drafted.pop(path) == other_file(server, path).text
+    except AssayError:
+        return False

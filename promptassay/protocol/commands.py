@@ -2,13 +2,14 @@
 
 from typing import Any
 
-from promptassay.protocol.base import Payload
+from promptassay.protocol.base import Payload, Position
 
 EVALUATE = "promptassay.evaluate"
 REWRITE = "promptassay.rewriteFromEvaluation"
 ITERATE = "promptassay.iterate"
 DRAFT_TESTS = "promptassay.draftTests"
 DISMISS = "promptassay.dismiss"
+PREVIEW = "promptassay.preview"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
@@ -22,6 +23,8 @@ class Arguments(Payload):
     apply: bool = True
     improvement_id: str | None = None
     version: int | str | None = None
+    case: int | str | None = None
+    position: Position | None = None
 
 
 class Change(Payload):
@@ -34,6 +37,16 @@ class Change(Payload):
     applied: bool
     uri: str | None = None
     """The file that the edit is for, where that is not the prompt. A client may save it."""
+
+
+class Preview(Payload):
+    case: str
+    messages: list[dict[str, str]]
+    """Each has a `role` and a `content`."""
+    summary: str
+    """The size and cost of the call."""
+    uri: str | None = None
+    """The file that shows all this."""
 
 
 class Version(Payload):

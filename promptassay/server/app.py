@@ -49,6 +49,8 @@ class PromptServer(LanguageServer):
         """The URI under which each file now has diagnostics."""
         self.edited: dict[Path, tuple[str, str]] = {}
         """Files that the editor changed for us and may not have saved: the old and new text."""
+        self.drafted: dict[Path, str] = {}
+        """New tests files whose first run has been started, until they are saved."""
         self.settings: dict[str, Any] = {}
         self.settings_known = asyncio.Event()
         self.declined: set[tuple[Path, str]] = set()
@@ -136,6 +138,12 @@ class PromptServer(LanguageServer):
             self.window_show_message(lsp.ShowMessageParams(kind, as_message(message)))
         if once:
             self._told.add(message)
+
+    def show(self, uri: str) -> bool:
+        """Open a file in the editor. False if the editor cannot be asked to."""
+        if able := bool(self.supports("window.show_document.support")):
+            self.window_show_document(lsp.ShowDocumentParams(uri, take_focus=True))
+        return able
 
     def retract(self, messages: list[str]) -> None:
         """These troubles are over, so they are news if they come back."""

@@ -31,6 +31,11 @@ class PromptState:
     """Why the last run could not start."""
     estimate: str | None = None
     """What it would have taken, where a cap was the obstacle."""
+    call: str | None = None
+    """The size and cost of a call, as last measured."""
+    measured: bool = False
+    """Nothing has been read or run since."""
+    measuring: bool = False
     newest_run: int = 0
     """The last one that has shown a result."""
     running: int = 0

@@ -1,0 +1,1 @@
+"""Help with writing a prompt: completion, hover, definitions, previews and schemas."""

@@ -1,0 +1,121 @@
+"""One case's messages, with their size and cost, as a file that any editor can show."""
+
+import re
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from promptassay.assist.target import size, size_and_cost
+from promptassay.config import store_folder
+from promptassay.errors import AssayError
+from promptassay.models.calls import Request
+from promptassay.prompt.cases.model import Case, Suite
+from promptassay.prompt.formats import stem
+from promptassay.prompt.model import Message, Prompt
+from promptassay.prompt.values import bind, missing
+from promptassay.protocol.assessment import Source, digest
+from promptassay.protocol.commands import Preview
+from promptassay.text.lines import line_end
+from promptassay.workflows.engine import Job
+from promptassay.workflows.preview import preview
+from promptassay.workflows.workspace import Subject
+
+_FILES_KEPT = 20
+_TOP_LEVEL_KEY = re.compile(r"[\r\n]\w+:(?!\S)")
+
+
+def case_at(suite: Suite, source: Source, offset: int) -> int | None:
+    """The number of the case that this place in one of the suite's files belongs to."""
+    end = line_end(source.text, offset)
+    starts = [
+        (case.span.start, -number)
+        for number, case in enumerate(suite.cases, 1)
+        if case.span.start <= end and case.file == source.path
+    ]
+    if not starts:
+        return None
+    start, negated = max(starts)
+    left = source.path.suffix in (".yaml", ".yml") and _TOP_LEVEL_KEY.search(
+        source.text, start, end
+    )
+    return None if left else -negated
+
+
+async def preview_case(job: Job, subject: Subject, which: int | str | None) -> Preview:
+    """`which` is a case's number or name. Unset, it is the first case that can be run."""
+    name, request = await _request(job, subject, which)
+    summary = await size_and_cost(job, subject.prompt, request)
+    messages = [message._asdict() for message in request.messages]
+    return Preview(case=name, messages=messages, summary=summary)
+
+
+async def typical_call(job: Job, subject: Subject) -> str:
+    """The size and cost of the first case, or of the bare text if that cannot be rendered."""
+    try:
+        _, request = await _request(job, subject, None)
+    except AssayError:
+        request = _unrendered(subject.prompt)
+    return await size_and_cost(job, subject.prompt, request)
+
+
+def bare_size(prompt: Prompt) -> str:
+    """What can be said at once."""
+    return size(_unrendered(prompt))
+
+
+def write(prompt: Path, shown: Preview) -> Path:
+    """The file is named after its text, so that no editor shows an older one in its place."""
+    messages = (f"[{message['role']}]\n{message['content']}" for message in shown.messages)
+    text = "\n\n".join([f"{prompt.name} · {shown.case} · {shown.summary}", *messages]) + "\n"
+    data, folder = text.encode(errors="replace"), store_folder() / "previews"
+    file = folder / f"{stem(prompt)[:60]}-{digest(data)[:8]}.preview"
+    try:
+        for each in (folder.parent, folder):
+            each.mkdir(parents=True, exist_ok=True, mode=0o700)
+        if not (file.is_file() and file.read_bytes() == data):
+            file.write_bytes(data)
+    except OSError as error:
+        raise AssayError(f"Cannot write {file}: {error.strerror}.") from None
+    with suppress(OSError):  # another server may be clearing up too
+        others = sorted(set(folder.glob("*.preview")) - {file}, key=lambda f: f.stat().st_mtime)
+        for old in others[: 1 - _FILES_KEPT]:
+            old.unlink()
+    return file
+
+
+async def _request(job: Job, subject: Subject, which: int | str | None) -> tuple[str, Request]:
+    prompt = subject.prompt
+    Subject(prompt, Suite()).require_runnable()
+    alone = Subject(prompt, Suite(cases=(_case(subject, which),)))
+    [(name, messages)] = await preview(alone, job.workspace.files, job.sandbox, None, {})
+    return name, Request(messages, prompt.header.parameters)
+
+
+def _case(subject: Subject, which: int | str | None) -> Case:
+    cases = subject.suite.cases
+    if which is None:
+        usual = (case for case in cases if not case.obstacle and case.rivals is None)
+        return next(usual, None) or subject.suite.sample or _made_up(subject.prompt.variants[0])
+    named = (case for case in cases if case.name == which)
+    numbered = (case for number, case in enumerate(cases, 1) if str(number) == str(which))
+    if case := next(named, None) or next(numbered, None):
+        return case
+    subject.require_runnable()
+    raise AssayError(f"There is no case {which}. The tests hold {len(cases)}.")
+
+
+def _made_up(prompt: Prompt) -> Case:
+    """Each variable that has no value stands for itself."""
+    values: dict[str, Any] = {}
+    for name in reversed(missing(prompt, bind(prompt, prompt.header.sample))):
+        *holders, last = name.split(".")
+        place = values
+        for holder in holders:
+            place = place.setdefault(holder, {})
+        place.setdefault(last, f"‹{name}›")
+    return Case("no case", {**prompt.header.sample, **values}, (), prompt.body)
+
+
+def _unrendered(prompt: Prompt) -> Request:
+    text = "\n".join([prompt.variants[0].template, *prompt.partials.values()])
+    return Request([Message("user", text)], prompt.header.parameters)

@@ -1,0 +1,154 @@
+"""JSON Schemas for the tests file and the settings, in draft 7, which editors know best."""
+
+from collections.abc import Callable
+from typing import Any, get_args
+
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import NullableSchema
+
+from promptassay.config import WORKSPACE_FILE, Settings, UserSettings
+from promptassay.prompt.cases.assertions import NOT_RUN, TYPES
+from promptassay.prompt.cases.model import GENRES, GROUP, Priority
+from promptassay.rules import RULES
+
+Schema = dict[str, Any]
+
+_DRAFT = "http://json-schema.org/draft-07/schema#"
+_TEXT: Schema = {"type": ["string", "number", "boolean"]}
+_AMOUNT: Schema = {"type": "number", "minimum": 0}
+_FILE: Schema = {"type": "string", "pattern": "^file://"}
+# promptfoo's keys that are let be, or that keep a case from being run.
+_FOREIGN = {
+    "suite": "$schema assertionTemplates prompts providers scenarios",
+    "case": "$ref assertScoringFunction provider providerOutput",
+    "assertion": "$ref config contextTransform metric provider rubricPrompt transform",
+    "options": "postprocess provider rubricPrompt storeOutputAs transform transformVars",
+}
+
+
+def _ref(name: str) -> Schema:
+    return {"$ref": f"#/definitions/{name}"}
+
+
+def _table(kind: str, **keys: tuple[str, Schema]) -> Schema:
+    """Only these keys, each with its meaning. A last `_` keeps one from being Python's keyword."""
+    own = {key.rstrip("_"): {"description": said, **schema} for key, (said, schema) in keys.items()}
+    foreign: Schema = {key: {} for key in _FOREIGN[kind].split()}
+    return {"type": "object", "properties": own | foreign, "additionalProperties": False}
+
+
+def _assertion() -> Schema:
+    types = [prefix + kind for prefix in ("", "not-") for kind in (*TYPES, *NOT_RUN)]
+    needs_value = [t for t in types if t.removeprefix("not-") in TYPES]
+    needs_value = [t for t in needs_value if not t.endswith(("-json", GROUP))]
+
+    def requires(key: str, kinds: list[str]) -> Schema:
+        of_kind = {"required": ["type"], "properties": {"type": {"enum": kinds}}}
+        return {"if": of_kind, "then": {"required": [key]}}
+
+    return _table(
+        "assertion",
+        type=("The check. `not-` before it inverts it.", {"enum": types}),
+        value=("What the check looks for. A text may use the case's `{{variables}}`.", {}),
+        threshold=("The least score that passes; for `levenshtein`, the most edits.", _AMOUNT),
+        weight=("Its share of the case's score. At 0 it never fails the case.", _AMOUNT),
+        assert_=(f"The members of an `{GROUP}`.", {"type": "array", "items": _ref("assertion")}),
+    ) | {
+        "anyOf": [{"required": ["type"]}, {"required": ["$ref"]}],
+        "allOf": [requires("value", needs_value), requires("assert", [GROUP])],
+    }
+
+
+def _case() -> Schema:
+    switch = {"type": "boolean"}
+    options = _table(
+        "options",
+        prefix=("Text to send before the prompt.", _TEXT),
+        suffix=("Text to send after the prompt.", _TEXT),
+        disableDefaultAsserts=("Leaves out the assertions of `defaultTest`.", switch),
+        disableVarExpansion=("In promptfoo, keeps a list from making a case of each item.", switch),
+    )
+    return _table(
+        "case",
+        description=("The case's name.", _TEXT),
+        vars=("A value for each of the prompt's variables.", {"type": ["object", "null"]}),
+        expected=("The whole reply, as text or as JSON data.", {}),
+        assert_=("Checks on the reply.", {"type": ["array", "null"], "items": _ref("assertion")}),
+        threshold=("If set, the case passes by this weighted share of its checks.", _AMOUNT),
+        options=("How the case is run.", options),
+        metadata=("Anything else. It is not read.", {}),
+    )
+
+
+def _tests() -> Schema:
+    case, priorities = _case(), get_args(Priority)
+    weighted = {
+        "type": "object",
+        "properties": dict.fromkeys(priorities, _TEXT),
+        "additionalProperties": False,
+        "minProperties": 1,
+        "maxProperties": 1,
+    }
+    suite = _table(
+        "suite",
+        description=("What these tests are for.", _TEXT),
+        genre=("Adds the criteria of a kind of prompt.", {"enum": list(GENRES)}),
+        criteria=(
+            f"What the judge holds every reply to: a text, or one under {', '.join(priorities)}.",
+            {"type": ["array", "null"], "items": {"anyOf": [_TEXT, weighted]}},
+        ),
+        defaultTest=("What every case gets.", {"anyOf": [_ref("case"), _FILE]}),
+        tests=("The cases.", {"anyOf": [_ref("cases"), _FILE, {"type": "null"}]}),
+    ) | {"patternProperties": {"^x-": {"description": "A place for YAML anchors."}}}
+    # Without `vars`, a case is written like a table's row, and any other key is a variable.
+    in_a_row = ("description", "expected", "assert")
+    row = {"type": "object", "properties": {key: case["properties"][key] for key in in_a_row}}
+    entry = {"if": {"required": ["vars"]}, "then": _ref("case"), "else": row}
+    return {
+        "$schema": _DRAFT,
+        "title": "promptassay tests",
+        "if": {"type": "array"},
+        "then": _ref("cases"),
+        "else": suite,
+        "definitions": {
+            "cases": {
+                "type": "array",
+                "items": {"if": {"type": "string"}, "then": _FILE, "else": entry},
+            },
+            "case": case,
+            "assertion": _assertion(),
+        },
+    }
+
+
+class _ForToml(GenerateJsonSchema):
+    """TOML has no null, and a title that repeats its key says nothing."""
+
+    def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
+        return self.generate_inner(schema["schema"])
+
+    def default_schema(self, schema: Any) -> JsonSchemaValue:
+        return {k: v for k, v in super().default_schema(schema).items() if v is not None}
+
+    def field_title_should_be_set(self, schema: Any) -> bool:
+        return False
+
+
+def _settings(model: type[Settings], title: str) -> Schema:
+    schema = model.model_json_schema(
+        ref_template="#/definitions/{model}", schema_generator=_ForToml
+    )
+    schema["definitions"] = schema.pop("$defs")
+    rules = schema["properties"]["rules"]
+    level, rules["additionalProperties"] = rules["additionalProperties"], False
+    rules["properties"] = {
+        name: {"description": rule.page.partition("\n")[0], **level} for name, rule in RULES.items()
+    }
+    return {"$schema": _DRAFT, **schema, "title": title}
+
+
+SCHEMAS: dict[str, Callable[[], Schema]] = {
+    "tests": _tests,
+    "settings": lambda: _settings(Settings, WORKSPACE_FILE),
+    "config": lambda: _settings(UserSettings, "promptassay's config.toml"),
+}
