@@ -1,3 +1,4 @@
+local commands = require('promptassay.commands')
 local lens = require('promptassay.lens')
 local server = require('promptassay.server')
 
@@ -6,7 +7,6 @@ local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
 ---@type vim.lsp.Config
 return {
   cmd = { 'promptassay', 'serve', '--stdio' },
-  filetypes = { 'prompt', 'markdown', 'text', 'yaml', 'csv', 'jsonl' },
 
   -- The server finds each file's workspace itself. With no root, one client serves every buffer,
   -- so a prompt and its tests are never split between two.
@@ -15,6 +15,11 @@ return {
       start(nil)
     end
   end,
+
+  commands = {
+    ['promptassay.dismiss'] = commands.execute_and_save,
+    ['promptassay.draftTests'] = commands.execute_and_save,
+  },
 
   capabilities = { workspace = { codeLens = { refreshSupport = true } } },
   handlers = {

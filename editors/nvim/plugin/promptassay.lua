@@ -3,13 +3,27 @@ if vim.fn.has('nvim-0.11') == 0 then
   return
 end
 
-vim.filetype.add({ extension = { prompt = 'prompt' } })
+-- A buffer without a filetype gets no server. These give way to any other rule.
+local function unless_known(filetype)
+  return { filetype, { priority = -math.huge } }
+end
+
+vim.filetype.add({
+  extension = { prompt = 'prompt' },
+  pattern = {
+    ['.*%.prompty'] = unless_known('prompty'),
+    ['.*%.mdc'] = unless_known('markdown'),
+    ['%.cursorrules'] = unless_known('markdown'),
+    ['.*%.j2'] = unless_known('jinja'),
+    ['.*%.jinja2'] = unless_known('jinja'),
+  },
+})
 
 vim.api.nvim_create_user_command('Promptassay', function(call)
   require('promptassay.commands').run(call.args)
 end, {
   nargs = '*',
-  desc = 'Evaluate, rewrite or restore the prompt',
+  desc = 'Evaluate, preview, rewrite or restore the prompt',
   complete = function(lead, line, cursor)
     return require('promptassay.commands').complete(lead, line:sub(1, cursor))
   end,
@@ -20,7 +34,6 @@ local group = vim.api.nvim_create_augroup('promptassay', {})
 
 vim.api.nvim_create_autocmd('FileType', {
   group = group,
-  pattern = { 'prompt', 'markdown', 'text', 'yaml', 'csv', 'jsonl' },
   callback = function(event)
     require('promptassay.server').warn_if_missing(event.buf)
   end,

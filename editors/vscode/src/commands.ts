@@ -11,6 +11,15 @@ const EVALUATE = "promptassay.evaluate";
 const ITERATE = "promptassay.iterate";
 const HISTORY = "promptassay.history";
 const RESTORE = "promptassay.restoreVersion";
+const PREVIEW = "promptassay.preview";
+const DISMISS = "promptassay.dismiss";
+const DRAFT_TESTS = "promptassay.draftTests";
+const CALL_NO_MODEL = [HISTORY, RESTORE, PREVIEW, DISMISS];
+
+interface Change {
+  applied: boolean;
+  uri?: string;
+}
 
 export async function executeCommand(
   client: LanguageClient,
@@ -27,9 +36,18 @@ export async function executeCommand(
     args.uri = client.code2ProtocolConverter.asUri(editor.document.uri);
     if (command === HISTORY) return restoreFromHistory(client, args.uri);
     if (command === ITERATE) args.improvementId ??= findingAtCursor(client, editor);
+    if (command === PREVIEW) args.position = client.code2ProtocolConverter.asPosition(editor.selection.active);
   }
-  const callsNoModel = command === HISTORY || command === RESTORE;
-  return (callsNoModel ? send : sendWithProgress)(client, command, args);
+  const result = await (CALL_NO_MODEL.includes(command) ? send : sendWithProgress)(client, command, args);
+  if (command === DISMISS || command === DRAFT_TESTS) await saveChanged(client, result as Change | undefined);
+  return result;
+}
+
+/** CI reads the settings and the tests from disk. */
+async function saveChanged(client: LanguageClient, change: Change | undefined): Promise<void> {
+  if (!change?.applied || !change.uri) return;
+  const document = await vscode.workspace.openTextDocument(client.protocol2CodeConverter.asUri(change.uri));
+  if (document.isDirty) await document.save();
 }
 
 export async function evaluateWithFocus(): Promise<void> {

@@ -9,6 +9,7 @@ export interface Arguments {
   focus?: string;
   improvementId?: string;
   version?: number;
+  position?: { line: number; character: number };
 }
 
 export function send(client: LanguageClient, command: string, args: Arguments): Promise<unknown> {

@@ -7,10 +7,13 @@ import { executeCommand } from "./commands";
 import { findProgram } from "./program";
 
 // By glob, because VS Code and other extensions give prompt files language ids of their own.
-// The server decides which of these files are prompts.
-const DOCUMENTS = ["**/*.{prompt,md,markdown,txt}", "**/*.tests.{yaml,yml,csv,jsonl}"].map(
-  (pattern) => ({ scheme: "file", pattern }),
-);
+// The server decides which of these files are prompts or tests. promptfoo's can have any name.
+const DOCUMENTS = [
+  "**/*.{prompt,prompty,md,markdown,mdc,txt,j2,jinja,jinja2}",
+  "**/*.{yaml,yml,json,jsonl,csv,tsv}",
+  "**/.cursorrules",
+  "**/promptassay.toml",
+].map((pattern) => ({ scheme: "file", pattern }));
 
 export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(DOCUMENTS, document) > 0;

@@ -6,16 +6,37 @@ local function warn(message)
   vim.notify(message, vim.log.levels.WARN)
 end
 
-local function execute(client, bufnr, name, arguments, on_result)
-  arguments.uri = vim.uri_from_bufnr(bufnr)
-  local params = { command = 'promptassay.' .. name, arguments = { arguments } }
-  client:request('workspace/executeCommand', params, function(err, result)
+local function request(client, bufnr, command, arguments, on_result)
+  client:request('workspace/executeCommand', { command = command, arguments = arguments }, function(err, result)
     if err then
       vim.notify('promptassay: ' .. err.message, vim.log.levels.ERROR)
     elseif result and on_result then
       on_result(result)
     end
   end, bufnr)
+end
+
+local function execute(client, bufnr, name, arguments, on_result)
+  arguments.uri = vim.uri_from_bufnr(bufnr)
+  request(client, bufnr, 'promptassay.' .. name, { arguments }, on_result)
+end
+
+--- CI reads the settings and the tests from disk.
+local function save_changed(change)
+  if change.applied and change.uri then
+    vim.api.nvim_buf_call(vim.uri_to_bufnr(change.uri), function()
+      local saved, why = pcall(vim.cmd, 'silent update')
+      if not saved then
+        warn('promptassay: ' .. why)
+      end
+    end)
+  end
+end
+
+--- For a code action or a lens whose command changes another file than the prompt.
+function M.execute_and_save(command, context)
+  local client = assert(vim.lsp.get_client_by_id(context.client_id))
+  request(client, context.bufnr, command.command, command.arguments, save_changed)
 end
 
 --- The ids of the findings that hold the cursor or, failing that, touch its line.
@@ -52,6 +73,16 @@ end
 function subcommands.iterate(client, bufnr)
   local ids = findings_at_cursor(bufnr)
   execute(client, bufnr, 'iterate', { improvementId = #ids == 1 and ids[1] or nil })
+end
+
+function subcommands.draft(client, bufnr)
+  execute(client, bufnr, 'draftTests', {}, save_changed)
+end
+
+--- Unless a case is named, the server takes the one at the cursor, or the first.
+function subcommands.preview(client, bufnr, case)
+  local position = vim.lsp.util.make_position_params(0, client.offset_encoding).position
+  execute(client, bufnr, 'preview', { case = case, position = position })
 end
 
 function subcommands.restore(client, bufnr, version)

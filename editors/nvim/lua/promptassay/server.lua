@@ -2,16 +2,15 @@
 
 local M = {}
 
-local DATA_FILETYPES = { yaml = true, csv = true, jsonl = true }
+local NAMES = { '.cursorrules', 'promptassay.toml' }
+local EXTENSIONS = vim.split('prompt prompty md markdown mdc txt j2 jinja jinja2 yaml yml json jsonl csv tsv', ' ')
 
---- The server decides which texts are prompts. Data files are told apart here, by name,
---- so that it is not sent every YAML or CSV file.
+--- By name, because other plugins give these files filetypes of their own.
+--- The server decides which of them are prompts or tests. promptfoo's can have any name.
 function M.wants(bufnr)
-  local name = vim.api.nvim_buf_get_name(bufnr)
-  if name == '' or vim.bo[bufnr].buftype ~= '' then
-    return false
-  end
-  return not DATA_FILETYPES[vim.bo[bufnr].filetype] or name:match('%.tests%.%a+$') ~= nil
+  local name = vim.fs.basename(vim.api.nvim_buf_get_name(bufnr))
+  local extension = vim.fn.fnamemodify(name, ':e'):lower()
+  return vim.bo[bufnr].buftype == '' and (vim.list_contains(NAMES, name) or vim.list_contains(EXTENSIONS, extension))
 end
 
 local function missing_program()
