@@ -8,6 +8,9 @@ import pytest
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
+from promptassay.errors import AssayError
+from promptassay.workflows.dismiss import with_dismissed
+from tests.editors import samples
 from tests.support import triage
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
@@ -517,3 +520,64 @@ async def test_fixes_are_offered_together_only_if_that_is_safe(
     assert len(together) == offered
     editor.apply(first.edit)
     assert len(await editor.fixes(uri)) == offered
+
+
+@pytest.mark.parametrize("before", ["", samples.SETTINGS], ids=["new", "existing"])
+@pytest.mark.parametrize("saves_each", [True, False])
+async def test_dismissals_add_up_in_the_settings(editor, endpoint, work, before, saves_each):
+    settings = work / "promptassay.toml"
+    if before:
+        settings.write_bytes(before.encode())
+    uri = editor.open(samples.two_findings(work, endpoint))
+    await editor.evaluated(uri)
+    for left in (1, 0):
+        action = next(a for a in await editor.actions(uri) if a.title.startswith("Dismiss"))
+        result = await editor.command("dismiss", **action.command.arguments[0])
+        assert (result["applied"], result["uri"]) == (True, settings.as_uri())
+        if saves_each or not left:
+            editor.write(result["uri"])
+        await editor.until(lambda left=left: len(editor.diagnostics[uri]) == left)
+    samples.assert_dismissed(settings, 2, before)
+
+    editor.replace(result["uri"], editor.texts[result["uri"]], before)
+    editor.write(result["uri"])
+    await editor.until(lambda: len(editor.diagnostics[uri]) == 2)
+
+
+def test_a_dismissal_goes_after_the_last_value_and_needs_a_list():
+    listed = 'dismissed = [\n    "id", # why\n]\n'
+    assert with_dismissed("a = [\n[1]]", "id", "why") == f"a = [\n[1]]\n{listed}"
+    assert with_dismissed(listed, "id", "again") == listed
+    with pytest.raises(AssayError, match="must be a list"):
+        with_dismissed("dismissed = 1", "id", "why")
+
+
+async def test_saving_drafted_tests_leaves_their_first_run_alone(work, endpoint):
+    held, path = threading.Event(), samples.without_tests(work, endpoint)
+    endpoint.script["target"] = lambda call: held.wait(30) and triage.target(call)
+    async with connect(work, settings={"maxCallsPerSave": 1}) as editor:
+        uri = editor.open(path)
+        result = await editor.command("draftTests", uri)
+        assert result["applied"]
+        assert await editor.until(lambda: editor.shown) == [result["uri"]]
+        await editor.until(lambda: len(editor.progress) > 3)
+        editor.write(result["uri"])
+        await editor.command("preview", uri)  # takes longer than a save needs to cancel a run
+        held.set()
+        await editor.until(lambda: len(editor.evaluations) == 2)
+        await editor.idle()
+        assert (await editor.lenses(uri))[0] == samples.LENS
+        assert sum(value["kind"] == "begin" for _, value in editor.progress) == 2
+        samples.assert_drafted_and_run_once(work, endpoint)
+
+        await editor.evaluated(result["uri"])  # a later save counts
+
+
+async def test_tests_are_drafted_in_an_editor_that_cannot_create_files(work, endpoint):
+    async with connect(work, able={"workspace": {"applyEdit": True}}) as editor:
+        result = await editor.command(
+            "draftTests", editor.open(samples.without_tests(work, endpoint))
+        )
+        await editor.until(lambda: len(editor.evaluations) == 2)
+        editor.write(result["uri"])
+        samples.assert_drafted_and_run_once(work, endpoint)

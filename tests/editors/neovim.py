@@ -71,8 +71,8 @@ class Neovim:
         self.wait("screen():find(a[1], 1, true) ~= nil", text)
 
     def sees_lens(self, title):
-        """Alone on the window's top row."""
-        self.wait("vim.startswith(screen(), a[1] .. '\\n')", title)
+        """On the window's top row, with only the size of a call after it."""
+        self.wait("vim.startswith(screen(), a[1] .. ' | about ')", title)
 
     def has_text(self, text):
         self.wait("text() == a[1]", text)

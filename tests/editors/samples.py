@@ -1,6 +1,8 @@
 """Prompts for both editors."""
 
+import re
 import threading
+import tomllib
 from dataclasses import dataclass
 
 from tests.support import triage
@@ -45,3 +47,62 @@ def two_findings(work, endpoint):
 
 def hold_replies(endpoint):
     endpoint.gate, endpoint.called = threading.Event(), threading.Event()
+
+
+SETTINGS = '# Ours.\r\nexclude = [ "docs/" ]  # not prompts\r\n\r\n# Cheap.\r\n[[overrides]]\r\nfiles = "x"\r\n'
+
+
+def assert_dismissed(settings, number, before=""):
+    """The file on disk has that many ids, and is otherwise as it was."""
+    text = settings.read_bytes().decode()
+    assert len(set(tomllib.loads(text)["dismissed"])) == number
+    assert re.sub(r"(?s)dismissed = \[.*?\n\](\r?\n){1,2}", "", text) == before
+
+
+def without_tests(work, endpoint):
+    """The triage prompt, and a writer that drafts its cases."""
+    cases = [{"vars": {"message": text}, "expected": team} for text, team in triage.CASES.items()]
+    endpoint.script["tests"] = {"tests": cases}
+    (path := work / "triage.prompt").write_bytes(triage.PROMPT.encode())
+    return path
+
+
+def assert_drafted_and_run_once(work, endpoint):
+    text = (work / "triage.tests.yaml").read_text()
+    assert text.startswith("# Model-written") and text.endswith("expected: shipping\n")
+    assert sum("billing, shipping" not in call.text for call in endpoint.of("target")) == 6
+
+
+IN_YAML = """\
+messages:
+  - role: user
+    content: "Route the customer's message to a team.\\n\\nMessage: {{message}}"
+testData:
+""" + "".join(f"  - {{message: {text}, expected: {team}}}\n" for text, team in triage.CASES.items())
+IN_YAML += "evaluators:\n  - {name: team, string: {equals: '{{expected}}'}}\n"
+IN_YAML_FIXED = IN_YAML.replace("team.\\n", f"team.\\n\\n{triage.LABELS_LINE}\\n")
+
+# Each is a prompt, or the tests of one, and has one error.
+FAULTY = {
+    "a.prompty": "user:\n{{ open",
+    "b.prompt.yml": "messages: 3",
+    "c.mdc": "---\nglobs: *\nno key\n---\nHi",
+    ".cursorrules": "---\nglobs: *\nno key\n---\nHi",
+    "d.j2": "You are a judge. {{ open",
+    "e.jinja": "You are a judge. {{ open",
+    "f.jinja2": "You are a judge. {{ open",
+    "g.prompt.md": "---\nagent: ask\n---\n${input:open",
+    "h.instructions.md": "---\napplyTo: [\n---\nHi",
+    "i.agent.md": "---\ntools: [\n---\nHi",
+    "skill/SKILL.md": "---\nname: [\n---\nHi",
+    "skill/evals/evals.json": '{"evals": 3}',
+    "foo/promptfooconfig.yaml": "prompts: ['{{ open', file://chat.json]\ntests: file://rows.jsonl",
+    "foo/chat.json": '[{"role": "user", "content": "{{ open"}]',
+    "foo/rows.jsonl": "{",
+}
+
+
+def write_all(work, files):
+    for name, text in files.items():
+        (work / name).parent.mkdir(parents=True, exist_ok=True)
+        (work / name).write_text(f"{text}\n")

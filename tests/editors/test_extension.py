@@ -27,6 +27,13 @@ def test_it_has_the_servers_version_and_settings():
     assert DECLARED.keys() - own == {field.alias for field in Settings.model_fields.values()}
 
 
+def test_it_names_the_schemas_that_it_ships():
+    rules = [
+        rule for kind in ("yaml", "toml") for rule in MANIFEST["contributes"][f"{kind}Validation"]
+    ]
+    assert {tools.EXTENSION / rule["url"] for rule in rules} == {*tools.EXTENSION.glob("schemas/*")}
+
+
 def test_no_default_overrides_the_users_config():
     """VS Code sends a default as if it were set, and 0 for a number that has none."""
     for key, schema in DECLARED.items():

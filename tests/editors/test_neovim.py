@@ -113,14 +113,15 @@ def test_a_lens_can_be_run(nvim, triage_file):
     nvim.open(triage_file)
     nvim.sees_lens("Evaluate")
     nvim.keys(":lua vim.lsp.codelens.run()<CR>")
+    nvim.choose("Evaluate")
     nvim.sees_lens(FAILING)
 
 
-def test_outside_git_a_prompt_shares_its_client_with_its_tests_only(nvim, work, triage_file):
+def test_outside_git_a_prompt_shares_its_client_with_its_tests(nvim, work, triage_file):
     shutil.rmtree(work / ".git")
-    for other in ("compose.yaml", "prices.csv", "log.jsonl"):
+    for other in ("main.py", "pyproject.toml"):
         nvim.keys(f":edit {other}<CR>")
-    names = ["triage.prompt", "a.md", "a.txt", "a.tests.yaml", "b.tests.yml", "c.tests.jsonl"]
+    names = ["triage.prompt", "a.md", "a.txt", "a.tests.yaml", "b.tests.yml", "promptassay.toml"]
     for name in [*names, "triage.tests.csv"]:
         nvim.open(name)
     assert nvim.get("#vim.lsp.get_clients()") == 1
@@ -141,7 +142,9 @@ def test_the_command_completes_and_explains_itself(nvim, triage_file):
     assert nvim.get(complete, "Promptassay rewrite re") == []
 
     nvim.keys(":Promptassay<CR>")
-    nvim.is_told("Usage: :Promptassay cancel|evaluate|history|iterate|restore|rewrite")
+    nvim.is_told(
+        "Usage: :Promptassay cancel|draft|evaluate|history|iterate|preview|restore|rewrite"
+    )
     nvim.keys(":Promptassay evaluate<CR>")
     nvim.is_told("promptassay is not attached here")
     nvim.open(triage_file)
@@ -166,3 +169,75 @@ def test_the_program_and_settings_can_be_given(program, tmp_path, work, endpoint
         nvim.keys(":write<CR>")
         nvim.sees("Evaluate (")
         assert (nvim.messages, endpoint.calls) == ([], [])
+
+
+def test_every_format_reaches_the_server(nvim, work):
+    samples.write_all(work, samples.FAULTY)
+    for name in samples.FAULTY:
+        nvim.open(name)
+        nvim.wait("#vim.diagnostic.get(0, { severity = 'ERROR' }) > 0")
+
+
+def test_completion_definition_and_preview(nvim, work, triage_file):
+    (work / "_sign.prompt").write_text("Thank you.\n")
+    nvim.open(triage_file)
+    nvim.sees_lens("Evaluate")
+    for typed, done in (("{{me", "{{message}}"), ("{{> ", "{{> sign}}")):
+        nvim.keys(f"Go{typed}<C-X><C-O>")
+        nvim.wait("vim.api.nvim_get_current_line() == a[1]", done)
+        nvim.keys("<Esc>")
+
+    for line, name in ((5, "_sign.prompt"), (4, "triage.tests.csv")):
+        nvim.keys(f":buffer triage.prompt<CR>{line}G05|:lua vim.lsp.buf.definition()<CR>")
+        nvim.wait("vim.fn.expand('%:t') == a[1]", name)
+
+    nvim.wait("#vim.lsp.get_clients({ bufnr = 0 }) == 1")
+    nvim.keys("3G:Promptassay preview<CR>")
+    nvim.sees("triage.prompt · case 2 · about")
+    nvim.sees("where has my parcel got to\nThank you.")
+    nvim.keys(":buffer triage.tests.csv<CR>4Ggra")
+    nvim.choose("Preview “case 3”")
+    nvim.sees("Message: please resend the March invoice")
+
+
+@pytest.mark.parametrize("before", ["", samples.SETTINGS], ids=["new", "existing"])
+def test_dismissals_are_saved(nvim, endpoint, work, before):
+    settings = work / "promptassay.toml"
+    if before:
+        settings.write_bytes(before.encode())
+    nvim.open(samples.two_findings(work, endpoint))
+    nvim.keys(":write<CR>")
+    nvim.wait("#vim.diagnostic.get(0) == 2")
+    for number, line in enumerate((1, 5), 1):
+        nvim.keys(f"{line}Ggra")
+        nvim.choose("Dismiss")
+        nvim.wait("#vim.diagnostic.get(0) == a[1]", 2 - number)
+        nvim.wait("#vim.fn.getbufinfo({ bufmodified = 1 }) == 0")
+        samples.assert_dismissed(settings, number, before)
+    assert nvim.messages == []
+
+
+@pytest.mark.parametrize("how", ["command", "lens"])
+def test_drafted_tests_are_saved_and_run(nvim, endpoint, work, how):
+    nvim.open(samples.without_tests(work, endpoint))
+    nvim.sees_lens("Evaluate | Draft tests")
+    if how == "lens":
+        nvim.keys(":lua vim.lsp.codelens.run()<CR>")
+        nvim.choose("Draft tests")
+    else:
+        nvim.keys(":Promptassay draft<CR>")
+    nvim.sees("# Model-written")
+    nvim.wait("#vim.diagnostic.get(0) == 6 and not vim.bo.modified")
+    nvim.keys(":buffer triage.prompt<CR>")
+    nvim.sees_lens(FAILING)
+    samples.assert_drafted_and_run_once(work, endpoint)
+
+
+def test_a_fix_inside_a_yaml_string(nvim, work):
+    (path := work / "triage.prompt.yml").write_text(samples.IN_YAML)
+    nvim.open(path)
+    nvim.keys(":write<CR>")
+    nvim.sees_lens(FAILING)
+    nvim.keys("3Ggra")
+    nvim.choose(samples.FIX)
+    nvim.has_text(samples.IN_YAML_FIXED)

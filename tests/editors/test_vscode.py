@@ -155,3 +155,88 @@ def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_fil
     code.run("Workspaces: Manage Workspace Trust")
     code.page.get_by_role("button", name="Trust", exact=True).click()
     expect(code.lens("Evaluate")).to_be_visible()
+
+
+def test_every_format_reaches_the_server(open_in_vscode, work):
+    samples.write_all(work, samples.FAULTY)
+    code = open_in_vscode(work / "g.prompt.md")  # it has a language id of its own
+    expect(code.errors.first).to_be_visible()
+    for name in samples.FAULTY:
+        code.open(work / name)
+        code.sees(samples.FAULTY[name])
+        code.keys.press("F8")
+        expect(code.page.locator(".marker-widget")).to_contain_text("promptassay")
+        code.run("View: Close All Editors")
+
+
+def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_file, tmp_path):
+    (work / "_sign.prompt").write_text("Thank you.\n")
+    code = open_in_vscode(triage_file)
+    expect(code.lens("about 26 tokens")).to_be_visible()
+    code.go_to(line=3)
+    code.keys.press("ControlOrMeta+End")
+    for typed, label in (("{{me", "message"), (" {{> ", "sign")):
+        code.keys.type(typed, delay=50)
+        expect(code.suggestions.first).to_contain_text(label)
+        code.page.screenshot(path=tmp_path / f"{label}.png")
+        code.keys.press("Tab")
+        code.keys.press("End")
+    code.has_text(triage.PROMPT + "{{message}} {{> sign}}")
+
+    code.keys.press("ArrowLeft")
+    code.keys.press("F12")
+    expect(code.tab).to_contain_text("_sign.prompt")
+    code.open(triage_file)
+    code.go_to(line=3)
+    code.keys.press("ArrowLeft")
+    code.run("Show or Focus Hover")
+    expect(code.page.locator(".monaco-hover:visible")).to_contain_text("case 2  where has my")
+    code.page.screenshot(path=tmp_path / "hover.png")
+    code.keys.press("Escape")
+    code.keys.press("F12")
+    expect(code.tab).to_contain_text("triage.tests.csv")
+
+    code.go_to(line=3)
+    code.run("promptassay: Preview")
+    code.sees("triage.prompt · case 2 · about")
+    code.open(triage_file)
+    code.lens("about 36 tokens").click()
+    code.sees("I was charged twice this month Thank you.")
+
+
+@pytest.mark.parametrize("before", ["", samples.SETTINGS], ids=["new", "existing"])
+def test_dismissals_are_saved(open_in_vscode, endpoint, work, before):
+    settings = work / "promptassay.toml"
+    if before:
+        settings.write_bytes(before.encode())
+    code = open_in_vscode(samples.two_findings(work, endpoint))
+    code.lens("Evaluate").click()
+    expect(code.warnings).to_have_count(2)
+    for number, line in enumerate((1, 5), 1):
+        code.go_to(line=line)
+        code.quick_fix("Dismiss")
+        expect(code.warnings).to_have_count(2 - number)
+        code.has_saved(settings, lambda text, number=number: text.count("letter.md") == number)
+        samples.assert_dismissed(settings, number, before)
+    expect(code.unsaved).to_have_count(0)
+
+
+def test_drafted_tests_are_saved_and_run(open_in_vscode, endpoint, work):
+    code = open_in_vscode(path := samples.without_tests(work, endpoint))
+    expect(code.lens("Draft tests")).to_be_visible()
+    code.run("promptassay: Draft Tests")
+    code.sees("# Model-written")
+    code.has_saved(work / "triage.tests.yaml", bool)
+    code.open(path)
+    expect(code.lens(samples.LENS)).to_be_visible()
+    samples.assert_drafted_and_run_once(work, endpoint)
+
+
+def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
+    (path := work / "triage.prompt.yml").write_text(samples.IN_YAML)
+    code = open_in_vscode(path)
+    code.lens("Evaluate").click()
+    expect(code.lens(samples.LENS)).to_be_visible()
+    code.go_to(line=3)
+    code.quick_fix(samples.FIX)
+    code.has_text(samples.IN_YAML_FIXED)

@@ -6,6 +6,7 @@ import re
 import secrets
 import signal
 import subprocess
+import time
 from contextlib import contextmanager
 from urllib.parse import urlencode
 
@@ -48,6 +49,26 @@ class VSCode:
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.picks = page.locator(".quick-input-list .monaco-list-row")
         self.warnings = page.locator(".editor-instance .squiggly-warning")
+        self.errors = page.locator(".editor-instance .squiggly-error")
+        self.suggestions = page.locator(".suggest-widget.visible .monaco-list-row")
+        self.actions = page.locator(".action-widget .monaco-list-row.action")
+        self.tab, self.unsaved = page.locator(".tab.active"), page.locator(".tab.dirty")
+
+    def open(self, name):
+        self.keys.press("ControlOrMeta+p")
+        self.page.locator(".quick-input-box input").fill(str(name))
+        self.picks.filter(has_text=name.name).first.click()
+        expect(self.tab).to_contain_text(name.name)
+
+    def quick_fix(self, title):
+        self.keys.press("ControlOrMeta+.")
+        expect(self.actions.filter(has_text=title)).to_be_visible()
+        while title not in self.actions.and_(self.page.locator(".focused")).inner_text():
+            self.keys.press("ArrowDown")
+        self.keys.press("Enter")
+
+    def sees(self, text):
+        self.page.wait_for_function(f"(text) => ({_TEXT})().includes(text)", arg=text)
 
     def run(self, command):
         """From the command palette."""
@@ -66,6 +87,12 @@ class VSCode:
     def has_text(self, text):
         """As on screen, where line ends do not show."""
         self.page.wait_for_function(f"(text) => ({_TEXT})() === text", arg=text.replace("\r", ""))
+
+    def has_saved(self, path, condition):
+        deadline = time.monotonic() + tools.PATIENCE
+        while not (path.exists() and condition(path.read_text())):
+            assert time.monotonic() < deadline, f"{path.name} was not saved"
+            self.page.wait_for_timeout(50)
 
     def is_told(self, text):
         expect(self.notifications.filter(has_text=text)).to_have_count(1)

@@ -8,6 +8,7 @@ from lsprotocol import types as lsp
 from pygls.lsp.client import LanguageClient
 from pygls.protocol import default_converter
 
+from promptassay.server.documents import path_of
 from tests.conftest import COMMAND
 
 CONVERTER = default_converter()
@@ -21,8 +22,12 @@ UNITS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-l
 def capabilities(encoding):
     return {
         "general": {"positionEncodings": [encoding]},
-        "window": {"workDoneProgress": True},
-        "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}},
+        "window": {"workDoneProgress": True, "showDocument": {"support": True}},
+        "workspace": {
+            "applyEdit": True,
+            "workspaceEdit": {"documentChanges": True, "resourceOperations": ["create"]},
+            "codeLens": {"refreshSupport": True},
+        },
         "textDocument": {"hover": {"contentFormat": ["markdown"]}},
     }
 
@@ -35,6 +40,7 @@ class Editor:
         )
         self.texts, self.versions, self.diagnostics = {}, {}, {}
         self.messages, self.questions, self.progress, self.evaluations = [], [], [], []
+        self.shown, self.refreshes = [], []
         self.answer = None
         self._news = asyncio.Event()
 
@@ -54,7 +60,13 @@ class Editor:
         on(lsp.WINDOW_WORK_DONE_PROGRESS_CREATE, lambda p: None)
         on(lsp.PROGRESS, lambda p: self.progress.append((p.token, p.value)))
         on(lsp.WORKSPACE_APPLY_EDIT, lambda p: lsp.ApplyWorkspaceEditResult(self.apply(p.edit)))
+        on(lsp.WINDOW_SHOW_DOCUMENT, self._on_show)
+        on(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes.append)
         on("promptassay/evaluation", lambda p: self.evaluations.append(p.evaluation))
+
+    def _on_show(self, params):
+        self.shown.append(params.uri)
+        return lsp.ShowDocumentResult(True)
 
     def _on_question(self, params):
         self.questions.append(params)
@@ -98,6 +110,11 @@ class Editor:
             lsp.DidSaveTextDocumentParams(lsp.TextDocumentIdentifier(uri))
         )
 
+    def write(self, uri):
+        """Save, to disk as well."""
+        path_of(uri).write_bytes(self.texts[uri].encode())
+        self.save(uri)
+
     async def evaluated(self, uri, seconds=30):
         """Save, and wait until the fixes are out."""
         wanted = len(self.evaluations) + 2
@@ -123,7 +140,8 @@ class Editor:
         return lsp.Position(line, len(self.texts[uri][starts[line] : offset].encode(codec)) // unit)
 
     def offset(self, uri, position):
-        (codec, unit), start = UNITS[self.encoding], self._line_starts(uri)[position.line]
+        (codec, unit), starts = UNITS[self.encoding], self._line_starts(uri)
+        start = starts[position.line] if position.line < len(starts) else len(self.texts[uri])
         return start + len(
             self.texts[uri][start:].encode(codec)[: position.character * unit].decode(codec)
         )
@@ -132,15 +150,22 @@ class Editor:
         return self.texts[uri][self.offset(uri, where.start) : self.offset(uri, where.end)]
 
     def apply(self, edit):
-        """Like an editor, it refuses an edit that was made for another version."""
+        """Like an editor, it refuses an edit that was made for another version.
+
+        It opens a file that is not open, and does not save it.
+        """
         edit = CONVERTER.structure(edit, lsp.WorkspaceEdit) if isinstance(edit, dict) else edit
         if edit.changes:
             [(uri, edits)] = edit.changes.items()
         else:
-            [change] = edit.document_changes
+            *creations, change = edit.document_changes
+            for creation in creations:
+                path_of(creation.uri).touch()
             uri, edits = change.text_document.uri, change.edits
-            if change.text_document.version != self.versions[uri]:
+            if change.text_document.version not in (None, self.versions.get(uri)):
                 return False
+        if uri not in self.texts:
+            self.open(path_of(uri), uri)
         spans = [
             (self.offset(uri, e.range.start), self.offset(uri, e.range.end), e.new_text)
             for e in edits
@@ -157,11 +182,34 @@ class Editor:
     async def fixes(self, uri):
         return [action for action in await self.actions(uri) if action.edit]
 
-    async def lenses(self, uri):
+    async def _lenses(self, uri):
         found = await self.client.text_document_code_lens_async(
             lsp.CodeLensParams(lsp.TextDocumentIdentifier(uri))
         )
-        return [lens.command.title for lens in found]
+        return [lens.command for lens in found]
+
+    async def lenses(self, uri):
+        """Less the size of a call, which is measured in its own time."""
+        return [c.title for c in await self._lenses(uri) if c.command != "promptassay.preview"]
+
+    async def has_call_lens(self, uri, title):
+        """Asks again whenever the server says that the lenses have changed."""
+        while True:
+            seen = len(self.refreshes)
+            if title in (titles := [command.title for command in await self._lenses(uri)]):
+                return
+            print(titles)
+            await self.until(lambda seen=seen: len(self.refreshes) > seen, 10)
+
+    async def completions(self, uri, position):
+        found = await self.client.text_document_completion_async(
+            lsp.CompletionParams(lsp.TextDocumentIdentifier(uri), position)
+        )
+        return {item.label: item for item in found.items} if found else {}
+
+    async def definitions(self, uri, position):
+        params = lsp.DefinitionParams(lsp.TextDocumentIdentifier(uri), position)
+        return list(await self.client.text_document_definition_async(params) or [])
 
     async def hover(self, uri, position):
         found = await self.client.text_document_hover_async(
