@@ -113,7 +113,7 @@ def _made_up(prompt: Prompt) -> Case:
         for holder in holders:
             place = place.setdefault(holder, {})
         place.setdefault(last, f"‹{name}›")
-    return Case("no case", {**prompt.header.sample, **values}, (), prompt.body)
+    return Case("placeholders", {**prompt.header.sample, **values}, (), prompt.body)
 
 
 def _unrendered(prompt: Prompt) -> Request:

@@ -25,6 +25,7 @@ def register(server: PromptServer) -> None:
         offset = document.offset(params.position)
         if not (suggestions := await asyncio.to_thread(complete, *found, document.text, offset)):
             return None
+        ranges = {span: document.range(span) for span in {s.edit.span for s in suggestions}}
         items = [
             lsp.CompletionItem(
                 suggestion.label,
@@ -32,7 +33,7 @@ def register(server: PromptServer) -> None:
                 detail=suggestion.detail or None,
                 documentation=suggestion.about or None,
                 sort_text=f"{rank:04}",
-                text_edit=lsp.TextEdit(document.range(suggestion.edit.span), suggestion.edit.text),
+                text_edit=lsp.TextEdit(ranges[suggestion.edit.span], suggestion.edit.text),
             )
             for rank, suggestion in enumerate(suggestions)
         ]

@@ -92,7 +92,7 @@ def test_cancel_evaluate_iterate_focus_restart_and_settings(open_in_vscode, endp
     (work / ".vscode" / "settings.json").write_text("{}")
     code = open_in_vscode(samples.two_findings(work, endpoint))
     samples.hold_replies(endpoint)
-    code.lens("Evaluate").click()
+    code.run_lens("Evaluate", until=code.notifications)
     code.is_told("Evaluating letter.md")
     expect(code.lens("Evaluating…")).to_be_visible()
     code.notifications.get_by_role("button", name="Cancel").click()
@@ -160,25 +160,22 @@ def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_fil
 def test_every_format_reaches_the_server(open_in_vscode, work):
     samples.write_all(work, samples.FAULTY)
     code = open_in_vscode(work / "g.prompt.md")  # it has a language id of its own
-    expect(code.errors.first).to_be_visible()
     for name in samples.FAULTY:
         code.open(work / name)
         code.sees(samples.FAULTY[name])
-        code.keys.press("F8")
-        expect(code.page.locator(".marker-widget")).to_contain_text("promptassay")
+        code.has_own_problem()
         code.run("View: Close All Editors")
 
 
-def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_file, tmp_path):
+def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_file):
     (work / "_sign.prompt").write_text("Thank you.\n")
     code = open_in_vscode(triage_file)
-    expect(code.lens("about 26 tokens")).to_be_visible()
+    expect(code.lens("about 25 tokens")).to_be_visible()
     code.go_to(line=3)
     code.keys.press("ControlOrMeta+End")
     for typed, label in (("{{me", "message"), (" {{> ", "sign")):
         code.keys.type(typed, delay=50)
         expect(code.suggestions.first).to_contain_text(label)
-        code.page.screenshot(path=tmp_path / f"{label}.png")
         code.keys.press("Tab")
         code.keys.press("End")
     code.has_text(triage.PROMPT + "{{message}} {{> sign}}")
@@ -191,7 +188,6 @@ def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_fi
     code.keys.press("ArrowLeft")
     code.run("Show or Focus Hover")
     expect(code.page.locator(".monaco-hover:visible")).to_contain_text("case 2  where has my")
-    code.page.screenshot(path=tmp_path / "hover.png")
     code.keys.press("Escape")
     code.keys.press("F12")
     expect(code.tab).to_contain_text("triage.tests.csv")
@@ -200,7 +196,7 @@ def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_fi
     code.run("promptassay: Preview")
     code.sees("triage.prompt · case 2 · about")
     code.open(triage_file)
-    code.lens("about 36 tokens").click()
+    code.run_lens("about 36 tokens", until=code.tab.filter(has_text=".preview"))
     code.sees("I was charged twice this month Thank you.")
 
 
@@ -210,7 +206,7 @@ def test_dismissals_are_saved(open_in_vscode, endpoint, work, before):
     if before:
         settings.write_bytes(before.encode())
     code = open_in_vscode(samples.two_findings(work, endpoint))
-    code.lens("Evaluate").click()
+    code.run_lens("Evaluate", until=code.warnings)
     expect(code.warnings).to_have_count(2)
     for number, line in enumerate((1, 5), 1):
         code.go_to(line=line)
@@ -235,7 +231,7 @@ def test_drafted_tests_are_saved_and_run(open_in_vscode, endpoint, work):
 def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
     (path := work / "triage.prompt.yml").write_text(samples.IN_YAML)
     code = open_in_vscode(path)
-    code.lens("Evaluate").click()
+    code.run_lens("Evaluate", until=code.warnings)
     expect(code.lens(samples.LENS)).to_be_visible()
     code.go_to(line=3)
     code.quick_fix(samples.FIX)

@@ -7,7 +7,7 @@ import secrets
 import signal
 import subprocess
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
@@ -49,7 +49,6 @@ class VSCode:
         self.notifications = page.locator(".notifications-toasts .notification-list-item")
         self.picks = page.locator(".quick-input-list .monaco-list-row")
         self.warnings = page.locator(".editor-instance .squiggly-warning")
-        self.errors = page.locator(".editor-instance .squiggly-error")
         self.suggestions = page.locator(".suggest-widget.visible .monaco-list-row")
         self.actions = page.locator(".action-widget .monaco-list-row.action")
         self.tab, self.unsaved = page.locator(".tab.active"), page.locator(".tab.dirty")
@@ -79,6 +78,14 @@ class VSCode:
     def lens(self, title):
         return self.page.locator(".codelens-decoration").get_by_text(title, exact=True)
 
+    def run_lens(self, title, until):
+        """VS Code drops a click on a lens that it is drawing anew, so this waits for an effect."""
+        for _ in range(tools.PATIENCE // 10):
+            self.lens(title).click()
+            with suppress(AssertionError):
+                return expect(until.first).to_be_visible(timeout=10_000)
+        raise AssertionError(f"The lens {title} does nothing")
+
     def go_to(self, line):
         self.page.locator(".editor-instance .view-line").first.click()
         for key in ["ControlOrMeta+Home", *["ArrowDown"] * (line - 1), "End", "ArrowLeft"]:
@@ -87,6 +94,14 @@ class VSCode:
     def has_text(self, text):
         """As on screen, where line ends do not show."""
         self.page.wait_for_function(f"(text) => ({_TEXT})() === text", arg=text.replace("\r", ""))
+
+    def has_own_problem(self):
+        """Steps through the file's problems, as VS Code reports some of its own."""
+        deadline = time.monotonic() + tools.PATIENCE
+        while not self.page.locator(".marker-widget").filter(has_text="promptassay").count():
+            assert time.monotonic() < deadline, "promptassay marks nothing"
+            self.keys.press("F8")
+            self.page.wait_for_timeout(200)
 
     def has_saved(self, path, condition):
         deadline = time.monotonic() + tools.PATIENCE
