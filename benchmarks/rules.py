@@ -46,7 +46,7 @@ FITTING = {
 
 
 def prompts(root: Path) -> dict[Path, Workspace]:
-    return find_prompts([root], Flags(), partials=True)
+    return find_prompts([root], Flags(), to_check=True)
 
 
 def findings(found: dict[Path, Workspace]) -> list[tuple[Source, Problem]]:

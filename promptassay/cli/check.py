@@ -44,7 +44,7 @@ def command(
     if explain:
         click.echo(RULES[explain].page)
         return
-    found = find_prompts(paths or [Path.cwd().resolve()], Flags(config=config), partials=True)
+    found = find_prompts(paths or [Path.cwd().resolve()], Flags(config=config), to_check=True)
     reports = [_report(path, workspace, tests, fix) for path, workspace in found.items()]
     shown: set[tuple[Path, str]] = set()
     for report in reports:  # several prompts can share a tests file

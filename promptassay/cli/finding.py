@@ -25,7 +25,7 @@ def workspace_of(path: Path, flags: Flags) -> Workspace:
 
 
 def find_prompts(
-    paths: Sequence[Path], flags: Flags, *, partials: bool = False
+    paths: Sequence[Path], flags: Flags, *, to_check: bool = False
 ) -> dict[Path, Workspace]:
     """A file that is named is taken for a prompt. In a folder, only those that look like one."""
     found: dict[Path, Workspace] = {}
@@ -33,20 +33,27 @@ def find_prompts(
         workspace = workspace_of(path, flags)
         if path.is_dir():
             inside = dict(_under(path, workspace, flags))
-            found |= {file: w for file, w in inside.items() if partials or not is_partial(file)}
         elif is_config(path) or prompts_beside(path) or skill_of(path):
-            if not (inside := _tested_by(path, workspace)):
-                raise AssayError(f"No prompt was found for {shown_path(path)}. Name its file.")
-            found |= inside
+            inside = _tested_by(path, workspace)
         else:
             found[path] = workspace
+            continue
+        inside = {f: w for f, w in inside.items() if to_check or not _is_only_checked(f, w)}
+        if not (inside or path.is_dir()):
+            raise AssayError(f"No prompt was found for {shown_path(path)}. Name its file.")
+        found |= inside
     return found
+
+
+def _is_only_checked(file: Path, workspace: Workspace) -> bool:
+    return is_partial(file) or (is_config(file) and not workspace.is_prompt(file))
 
 
 def _tested_by(tests: Path, workspace: Workspace) -> dict[Path, Workspace]:
     if is_config(tests):  # it may lie where its prompts would not look for it
         workspace = Workspace(workspace.config, {tests: workspace.text(tests)})
-    return dict.fromkeys(workspace.prompts_of(tests), workspace)
+    itself = [tests] * (is_config(tests) and workspace.is_checked(tests))
+    return dict.fromkeys([*workspace.prompts_of(tests), *itself], workspace)
 
 
 def _under(folder: Path, workspace: Workspace, flags: Flags) -> Iterator[tuple[Path, Workspace]]:

@@ -8,7 +8,6 @@ from pathlib import Path
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.prompt.formats import is_partial
 from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.evaluation import Evidence, Severity
 from promptassay.server.app import PromptServer
@@ -45,7 +44,7 @@ async def _recheck(server: PromptServer, path: Path, pause: float) -> None:
     try:
         workspace = server.workspace_of(path)
         prompts = await asyncio.to_thread(workspace.prompts_of, path)
-        if is_partial(path) and workspace.is_checked(path):
+        if path not in prompts and workspace.files.exists(path) and workspace.is_checked(path):
             prompts.append(path)
         if path not in prompts and path in server.states:  # it has stopped being a prompt
             del server.states[path]

@@ -20,17 +20,20 @@ def register(server: PromptServer) -> None:
 
 async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     try:
-        prompt, wanted = prompt_at(server, arguments.uri), arguments.improvement_id
-        config, state = server.workspace_of(prompt).config, server.states.get(prompt)
-        shown = [p for _, p in state.problems] if state else []
-        findings = state.shown.findings if state and state.shown else []
-        codes = {p.id: p.code for p in shown} | {f.id: f.code for f in findings}
-        if wanted not in codes:
+        wanted, prompt = arguments.improvement_id, prompt_at(server, arguments.uri)
+        config = server.workspace_of(prompt).config
+        notes = {
+            mark.id: f"{mark.code} in {config.relative(path)}"
+            for path, state in server.states.items()
+            for mark in [
+                *(p for _, p in state.problems),
+                *(state.shown.findings if state.shown else ()),
+            ]
+        }
+        if wanted not in notes:
             raise AssayError(f"{prompt.name} has no finding `{wanted}`.")
         settings = other_file(server, config.root / WORKSPACE_FILE)
-        text = with_dismissed(
-            settings.text, wanted, f"{codes[wanted]} in {config.relative(prompt)}"
-        )
+        text = with_dismissed(settings.text, wanted, notes[wanted])
         summary = f"Dismissed in {WORKSPACE_FILE}."
         change = await change_other_file(
             server, settings.path, text, summary, apply=arguments.apply

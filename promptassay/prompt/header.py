@@ -16,7 +16,7 @@ _RULE = r"---[ \t]*(?:\r\n|\r|\n|\Z)"
 _OPENING = re.compile(rf"\s*+({_RULE})")
 _OPENING_AFTER_COMMENTS = re.compile(rf"(?:#[^\r\n]*+|\s)*+({_RULE})")
 _CLOSING = re.compile(rf"(?<=[\r\n]){_RULE}")
-_KEY = re.compile(r"(?:#[^\r\n]*+|\s)*+[\w.-]+:")
+_KEY = re.compile(r"(?:#[^\r\n]*+|\s)*+[\"']?[\w.-]+[\"']?:")
 _TEMPLATED = re.compile(r"^[\w ]+:[ \t]*\{[{%]|^\{%", re.M)
 
 # The only parameters that a file can pass to a model, by their name without case or underscores.

@@ -6,6 +6,7 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
+from os.path import commonprefix
 
 import click
 
@@ -48,10 +49,21 @@ def labelled(label: str, message: str, colour: str) -> str:
 
 
 def report_lines(report: FileReport) -> Iterator[str]:
+    """Whatever a rule took for a secret stays out of every line, and so out of a CI log."""
+    secrets = [p.span.of(source.text) for source, p in report.problems if p.code == "secret"]
+    for line in _lines(report):
+        for secret in secrets:
+            while (at := line.find(secret[:8])) >= 0 and secret[:8].strip("*"):
+                shown = len(commonprefix([line[at:], secret]))  # a long line is cut short
+                line = line[:at] + "*" * shown + line[at + shown :]
+        yield line
+
+
+def _lines(report: FileReport) -> Iterator[str]:
     for source, problem in report.problems:
         colour = _COLOURS[problem.severity]
         yield labelled(f"{problem.severity}[{problem.code}]", problem.message, colour)
-        yield from _source(source, problem.span, colour, problem.code, problem.id)
+        yield from _source(source, problem.span, colour, problem.id)
         if fix := problem.fix:
             yield labelled("fix", fix.title + " (with --fix)" * fix.safe, "green")
         yield ""
@@ -110,7 +122,7 @@ def _usage(usage: Usage) -> str:
 def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
     colour = _COLOURS[finding.severity]
     yield labelled(f"{finding.severity}[{finding.code}]", finding.message, colour)
-    yield from _source(assessment.prompt, finding.span, colour, finding.code, finding.id)
+    yield from _source(assessment.prompt, finding.span, colour, finding.id)
     for index, case in zip(
         finding.reasons, assessment.evidence(finding, _CASES_SHOWN), strict=False
     ):
@@ -132,16 +144,10 @@ def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
     yield ""
 
 
-def _source(source: Source, span: Span, colour: str, code: str, note: str) -> Iterator[str]:
+def _source(source: Source, span: Span, colour: str, note: str) -> Iterator[str]:
     lines = LineIndex(source.text, hide_bom=True)
     number, column = lines.position(span.start)
     line = masked(lines.line(number).of(source.text)).replace("\t", " ")
-    if code == "secret":  # whatever its shape, it stays out of a CI log
-        line = (
-            line[:column]
-            + "*" * len(line[column:][: span.end - span.start])
-            + line[column + span.end - span.start :]
-        )
     skipped = max(column - 30, 0) if len(line) > _SOURCE_WIDTH else 0
     shown, start = line[skipped : skipped + _SOURCE_WIDTH], column - skipped
     marked = shown[start : start + span.end - span.start]

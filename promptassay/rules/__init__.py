@@ -1,6 +1,8 @@
 """Offline rules, a file each. They find defects, never matters of taste, and call no model."""
 
+from promptassay.rules.contradictory_limits import contradictory_limits
 from promptassay.rules.dead_reference import dead_reference
+from promptassay.rules.example_breaks_format import example_breaks_format
 from promptassay.rules.format_limit import format_limit
 from promptassay.rules.invalid_header import invalid_header
 from promptassay.rules.invalid_schema import invalid_schema
@@ -41,6 +43,8 @@ RULES: dict[str, Rule] = {
         unclosed_tag,
         unclosed_fence,
         repeated_instruction,
+        contradictory_limits,
+        example_breaks_format,
         leftover_placeholder,
         invisible_character,
         format_limit,

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from promptassay.prompt.promptfoo_config import CODE, config_of
+from promptassay.prompt.promptfoo_config import CODE, config_of, is_config
 from promptassay.prompt.yaml_nodes import Unreadable
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import respell
@@ -32,20 +32,13 @@ def missing_file(context: Context) -> Iterator[Hit]:
     For an entry of promptfoo's `prompts`, the fix changes it to a file with a close name.
     """
     prompt, files = context.prompt, context.files
-    config = prompt.format == "promptfoo" and config_of(prompt.path, prompt.text, files)
-    if not config:
+    if not (is_config(prompt.path) and (config := config_of(prompt.path, prompt.text, files))):
         return
     try:
         entries = config.entries
     except Unreadable:
         return  # the parser reports it
-    is_own, folder = config.source.path == prompt.path, config.source.path.parent
-    # A config without a prompt of its own is not checked, so its first prompt speaks for it.
-    if not is_own and not (
-        all(entry.pattern for entry in entries) and next(iter(config.prompt_files())) == prompt.path
-    ):
-        return
-    tree = Tree(files)
+    folder, tree = prompt.path.parent, Tree(files)
     for entry in entries:
         if not (name := entry.pattern) or "{{" in name or "://" in name:
             continue
@@ -54,13 +47,6 @@ def missing_file(context: Context) -> Iterator[Hit]:
         path = tree.locate(folder, name)
         if not path or tree.has(path) or files.matching(folder, name):
             continue
-        if is_own:
-            close, places = (
-                tree.close_to(path),
-                occurrences(prompt.text, path.name, entry.node.span),
-            )
-            fix = respell(places[-1], close) if close and places else None
-            yield Hit(entry.node.span, f"There is no {name}.", fix)
-        else:
-            message = f"{config.source.path.name} also names {name}, which is not there."
-            yield Hit(prompt.first_line, message)
+        close, places = tree.close_to(path), occurrences(prompt.text, path.name, entry.node.span)
+        fix = respell(places[-1], close) if close and places else None
+        yield Hit(entry.node.span, f"There is no {name}.", fix)

@@ -7,7 +7,6 @@ from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import rename, respell
 from promptassay.rules.support.spelling import are_siblings, bare, closest, is_swap
-from promptassay.rules.support.variables import declared
 from promptassay.text.spans import Span
 
 _MAX_NAMES = 100
@@ -49,7 +48,7 @@ def misspelt_variable(context: Context) -> Iterator[Hit]:
         return
     if prompt.syntax is copilot.VARIABLES:
         yield from _editor_variables(context)
-    if declared(prompt) is None:
+    if prompt.header.inputs is None:
         yield from _lookalikes(context)
 
 

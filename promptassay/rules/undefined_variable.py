@@ -7,7 +7,7 @@ from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import rename
 from promptassay.rules.support.spelling import are_siblings, closest
-from promptassay.rules.support.variables import declared, only_sampled, undeclared
+from promptassay.rules.support.variables import only_sampled, undeclared
 from promptassay.text.spans import Span
 
 
@@ -40,7 +40,7 @@ def undefined_variable(context: Context) -> Iterator[Hit]:
     The fix changes it to the closest declared name.
     """
     prompt = context.prompt
-    if (inputs := declared(prompt)) is None:
+    if (inputs := prompt.header.inputs) is None:
         return
     schema = prompt.header.keys.get("input", "schema")
     fields = _fields(schema.data() if schema else prompt.header.sample)

@@ -9,7 +9,7 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import whole_lines
 from promptassay.rules.support.nearby import before
 from promptassay.rules.support.spelling import closest
-from promptassay.rules.support.variables import declared, only_sampled, undeclared
+from promptassay.rules.support.variables import only_sampled, undeclared
 from promptassay.text.spans import Edit
 
 _FOR_THE_TESTS = re.compile(
@@ -50,7 +50,7 @@ def unused_variable(context: Context) -> Iterator[Hit]:
     prompt = context.prompt
     if prompt.scan.uses_everything or prompt.problems:  # a broken template is read only in part
         return
-    if (inputs := declared(prompt)) is None:
+    if (inputs := prompt.header.inputs) is None:
         yield from _unused_by_cases(context)
         return
     used = {use.root for use in prompt.uses}

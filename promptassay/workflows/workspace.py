@@ -72,8 +72,9 @@ class Workspace:
         return has_tests or looks_like_prompt(path, self.text(path), self.files)
 
     def is_checked(self, path: Path) -> bool:
-        """The rules also read a partial, which is never run alone."""
-        return self.is_prompt(path) or (is_partial(path) and not self.config.excludes(path))
+        """The rules also read what is never run itself: a partial, and any promptfoo config."""
+        also = is_partial(path) or is_config(path)
+        return not self.config.excludes(path) if also else self.is_prompt(path)
 
     def prompts_of(self, path: Path) -> list[Path]:
         """The prompts that a file is, or holds the tests of."""

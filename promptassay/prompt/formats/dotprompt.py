@@ -85,6 +85,8 @@ def _inputs(schema: Node | None) -> tuple[dict[str, Input] | None, list[str]]:
     """The declared variables, and which of them are optional."""
     if not schema or not isinstance(schema.value, dict):
         return None, []
+    if schema.string("type") in ("object", "array") and not schema.get("properties"):
+        return None, []  # JSON Schema that names no field
     properties, required = schema.get("properties"), schema.get("required")
     fields = properties.value if properties and isinstance(properties.value, dict) else None
     inputs, optional = {}, []
