@@ -23,6 +23,7 @@ from pathlib import Path
 
 from promptassay.cli.finding import find_prompts
 from promptassay.config import Flags
+from promptassay.prompt.promptfoo_config import is_config
 from promptassay.protocol.assessment import Problem, Source
 from promptassay.rules import RULES
 from promptassay.rules.rule import Context
@@ -119,7 +120,7 @@ def new_findings(seed: dict, staged: Staged, folder: Path) -> set[str]:
 
     def tally() -> Counter[tuple[Path, str, str]]:
         found = prompts(root)
-        own = {path: found[path]} if path in found else found
+        own = {path: found[path]} if path in found and not is_config(path) else found
         # Numbers, of lines or of characters, change with any edit.
         return Counter(
             (s.path, p.code, "".join(c for c in p.message if not c.isdigit()))

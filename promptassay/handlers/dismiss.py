@@ -20,7 +20,7 @@ def register(server: PromptServer) -> None:
 
 async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     try:
-        wanted, prompt = arguments.improvement_id, prompt_at(server, arguments.uri)
+        wanted, prompt = arguments.improvement_id or "", prompt_at(server, arguments.uri)
         config = server.workspace_of(prompt).config
         notes = {
             mark.id: f"{mark.code} in {config.relative(path)}"
