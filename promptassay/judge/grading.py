@@ -8,7 +8,7 @@ from promptassay.judge.exam import Exam
 from promptassay.judge.grades import Grade
 from promptassay.judge.questions import Question, about_reply, by_evaluator
 from promptassay.judge.rubric import Criterion, Rubric
-from promptassay.models.calls import Reply
+from promptassay.models.calls import Reply, Request
 from promptassay.models.model import Model
 from promptassay.prompt.cases.model import GROUP, Assertion, Case
 from promptassay.protocol.evaluation import CheckResult, Status
@@ -77,19 +77,27 @@ class Grader:
     def is_worth_a_call(self, case: Case) -> bool:
         return self._rubrics[case.variant].is_worth_a_call(case)
 
-    def questions(self, case: Case, reply: str) -> list[tuple[list[Criterion], Question]]:
+    def questions(self, case: Case, reply: Reply) -> list[tuple[list[Criterion], Question]]:
         """What the judge is asked about this reply: one question, and the author's own."""
         together, alone = [], []
         for criterion in self.criteria(case):
             given = criterion.assertion
             if given and given.type == "llm-choice":
-                alone.append(([criterion], by_evaluator(given.value, reply)))
+                alone.append(([criterion], by_evaluator(given.value, reply.text)))
             elif not criterion.code_check:
                 together.append(criterion)
         if not together:
             return alone
         instructions = self._rubrics[case.variant].instructions
-        return [(together, about_reply(together, instructions, case.input, reply)), *alone]
+        question = about_reply(together, instructions, case.conversation(reply.earlier), reply.text)
+        return [(together, question), *alone]
+
+    def outstanding(self, case: Case, reply: Reply | None) -> list[Request]:
+        """The calls that judging this reply still takes, or any reply if it is not known yet."""
+        if self.exam.failed:
+            return []
+        asked = (question.request for _, question in self.questions(case, reply or Reply("")))
+        return [request for request in asked if not (reply and self.judge.stored(request))]
 
     async def by_code(self, case: Case, reply: Reply) -> list[Mark]:
         return [
@@ -100,7 +108,7 @@ class Grader:
 
     async def by_judge(self, case: Case, reply: Reply) -> list[Mark]:
         marks = []
-        for judged, question in self.questions(case, reply.text):
+        for judged, question in self.questions(case, reply):
             try:
                 if objection := await self.exam.objection():
                     marks += [Mark(criterion, "unscored", objection) for criterion in judged]

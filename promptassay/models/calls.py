@@ -20,6 +20,8 @@ class Request:
     """The reply should be JSON that fits this. Empty for any JSON."""
     room: int = 0
     """Tokens that the reply needs beyond the usual limit."""
+    sample: str = ""
+    """Tells apart calls that are the same but for chance, so that each is really made."""
 
     @property
     def tokens(self) -> int:
@@ -49,6 +51,8 @@ class Reply:
     seconds: float = 0
     cost: float | None = None
     """Both as they were when the call was made. The cost is None if the price is not known."""
+    earlier: tuple[str, ...] = ()
+    """In a case with several turns, the replies before this one."""
 
 
 class CallFailed(AssayError):

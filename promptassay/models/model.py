@@ -131,7 +131,7 @@ class Model:
     def _key(self, request: Request) -> str:
         """Our own token limit is no part of it: a reply that reaches that limit is never stored."""
         shape = json.dumps([request.messages, sorted(request.parameters.items()), request.schema])
-        return digest(self.endpoint.identity, shape)
+        return digest(self.endpoint.identity, shape, request.sample)
 
     def _store(self, request: Request, reply: Reply) -> None:
         self.context.fresh.add(key := self._key(request))

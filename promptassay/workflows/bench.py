@@ -149,11 +149,7 @@ class Bench:
         for index, request in run.requests.items():
             reply = self.target.stored(request, self._enough(index))
             to_target += [] if reply else [request]
-            for _, question in self.grader.questions(
-                self.cases[index], reply.text if reply else ""
-            ):
-                if not (self.grader.exam.failed or (reply and judge.stored(question.request))):
-                    to_judge.append(question.request)
+            to_judge += self.grader.outstanding(self.cases[index], reply)
             if index % 50 == 49:
                 await asyncio.sleep(0)
         exam = self.grader.exam.outstanding if to_judge else []

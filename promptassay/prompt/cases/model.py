@@ -1,6 +1,6 @@
 """Test cases and what they assert."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -64,6 +64,8 @@ class Case:
     """Why it cannot be run, if it cannot."""
     around: tuple[str, str] = ("", "")
     """Text to send before and after the prompt."""
+    turns: tuple[str, ...] = ()
+    """What the user says after each reply. The last reply is the one that is checked."""
     variant: int = 0
     """Which of the file's prompts it runs."""
     rivals: tuple[tuple[str, str], ...] | None = None
@@ -78,6 +80,12 @@ class Case:
         if len(self.variables) == 1:
             return as_text(*self.variables.values())
         return "\n".join(f"{name}: {as_text(value)}" for name, value in self.variables.items())
+
+    def conversation(self, replies: Sequence[str]) -> str:
+        """All that comes before the last reply, given those before it."""
+        rounds = zip(replies, self.turns, strict=False)
+        later = "".join(f"\n\n[assistant]\n{reply}\n\n[user]\n{turn}" for reply, turn in rounds)
+        return f"[user]\n{self.input}{later}" if later else self.input
 
     @property
     def answer(self) -> Any:
