@@ -99,6 +99,7 @@ class Flags:
     jobs: int | None = None
     no_cache: bool = False
     trust_judge: bool = False
+    repeat: int | None = None
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,8 @@
 """What a suite's expected answers have in common, and which cases a prompt gives away."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
@@ -10,6 +11,7 @@ from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.text.prose import is_unspaced, words
 
 _MAX_LABELS = 80
+_LEAKED_WORDS = 6
 
 
 def recurring(answers: Iterable[Any]) -> list[str]:
@@ -76,3 +78,30 @@ def _with_answer(text: str, pieces: list[str], case: Case) -> bool:
     # Between the two there may be an arrow or a caption such as "Answer:", but no comma of a list.
     gap = r"(?:[.?!。？！] )*(?:\w+ : |(?:[^\w\s,] )*)"
     return any(re.search(re.escape(piece) + gap + re.escape(answer[1:]), text) for piece in pieces)
+
+
+def leaked_cases(old: Prompt, new: Prompt, cases: Sequence[Case]) -> Iterator[Case]:
+    """Those whose data `new` repeats, and `old` did not."""
+    known, added = words(old.template), words(new.template)
+    size = _LEAKED_WORDS * (2 if is_unspaced(new.template) else 1)
+    fresh = _runs(added, size) - _runs(known, size)
+    numbers = {word for word in set(added) - set(known) if sum(map(str.isdigit, word)) >= 5}
+    whole = quoted_cases(new, cases) - quoted_cases(old, cases)
+    # A reply that several cases expect is a rule of the task, and may be stated.
+    answers = [" ".join(_values(case.answer)) for case in cases]
+    uses = Counter(answers)
+    for index, values in enumerate(varying_values(cases)):
+        said = words(" ".join([*values, answers[index] * (uses[answers[index]] == 1)]))
+        if index in whole or fresh & _runs(said, size) or numbers.intersection(said):
+            yield cases[index]
+
+
+def _values(answer: object) -> list[str]:
+    if isinstance(answer, dict | list):
+        inner = answer.values() if isinstance(answer, dict) else answer
+        return [text for value in inner for text in _values(value)]
+    return [as_text(answer)]
+
+
+def _runs(said: list[str], size: int) -> set[tuple[str, ...]]:
+    return {tuple(said[at : at + size]) for at in range(len(said) - size + 1)}

@@ -12,7 +12,7 @@ import click
 from promptassay import __version__
 from promptassay.errors import AssayError
 
-_COMMANDS = ("check", "eval", "rewrite", "draft", "render", "history", "models", "schema", "serve")
+_COMMANDS = "check eval compare rewrite draft render history models schema serve".split()
 
 
 class _Commands(click.Group):

@@ -9,6 +9,7 @@ from typing import Any
 import click
 
 from promptassay.config import Flags
+from promptassay.prompt.cases.model import SlotSpec
 from promptassay.text.files import canonical
 
 Command = Callable[..., None]
@@ -36,6 +37,13 @@ focus = click.option(
     "--focus", metavar="TEXT", help="A concern of yours for the judge to look into."
 )
 config = click.option("--config", type=FILE, help="A file to use in place of your config.toml.")
+against = click.option(
+    "--against",
+    multiple=True,
+    metavar="OTHER",
+    callback=lambda _, __, given: [SlotSpec.parse(text) for text in given],
+    help="A file, a version such as v3, a git revision, model:NAME, v3,model:NAME or replica.",
+)
 dry_run = click.option("--dry-run", is_flag=True, help="Print the estimate and call nothing.")
 
 _MODEL_OPTIONS = [
@@ -52,6 +60,9 @@ _MODEL_OPTIONS = [
         "--jobs", type=click.IntRange(1), metavar="N", help="Calls in flight to one server."
     ),
     click.option("--no-cache", is_flag=True, help="Ask again, even where a reply is stored."),
+    click.option(
+        "--repeat", type=click.IntRange(1, 100), metavar="N", help="Run each case N times, afresh."
+    ),
     click.option("--trust-judge", is_flag=True, help="Skip the judge's exam."),
 ]
 

@@ -8,8 +8,11 @@ from promptassay.cli import options
 from promptassay.cli.finding import find_prompts
 from promptassay.cli.running import run_on
 from promptassay.config import Flags
+from promptassay.prompt.cases.model import SlotSpec
 from promptassay.reports.file_report import FileReport
 from promptassay.text.files import replace_text
+from promptassay.workflows.casting import Wishes
+from promptassay.workflows.compare import plan_comparison
 from promptassay.workflows.engine import Job
 from promptassay.workflows.evaluate import estimate, evaluate
 from promptassay.workflows.rewrite import rewrite
@@ -20,6 +23,7 @@ from promptassay.workflows.workspace import Subject
 @click.argument("file", type=options.FILE)
 @click.option("--write", is_flag=True, help="Change the file, unless the new version does worse.")
 @click.option("--improvement", metavar="ID", help="Address only this finding.")
+@options.against
 @options.tests
 @options.focus
 @options.dry_run
@@ -29,22 +33,28 @@ def command(
     file: Path,
     write: bool,
     improvement: str | None,
+    against: list[SlotSpec],
     tests: Path | None,
     focus: str | None,
     dry_run: bool,
     output: str,
     flags: Flags,
 ) -> None:
-    """Write a new version of a prompt from its evaluation.
+    """Write a new version of a prompt from its evaluation, or from a comparison.
 
     The new version is evaluated once, shown as a diff, and kept in the history.
     """
 
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
+        plan = (
+            await plan_comparison(job, subject, against, Wishes(), focus, Path.cwd())
+            if against
+            else None
+        )
         if dry_run:
-            report.estimate = await estimate(job, subject, focus)
+            report.estimate = await (plan.estimate() if plan else estimate(job, subject, focus))
             return
-        report.assessment = await evaluate(job, subject, focus)
+        report.assessment = await (plan.run() if plan else evaluate(job, subject, focus))
         report.rewrite = await rewrite(job, subject, report.assessment, improvement)
         if not (draft := report.rewrite.draft) or not draft.acceptable:
             return

@@ -1,7 +1,7 @@
 """Runs a workflow over files, under one budget, and prints what comes of it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from pathlib import Path
 
 import click
@@ -19,14 +19,24 @@ from promptassay.workflows.workspace import Subject, Workspace
 Work = Callable[[Job, Subject, FileReport], Awaitable[None]]
 
 
-def run_on(files: Mapping[Path, Workspace], tests: Path | None, output: str, work: Work) -> None:
-    """Ends the process with the worst status."""
-    if not files:
+def run_on(
+    files: Mapping[Path, Workspace],
+    tests: Path | None,
+    output: str,
+    work: Work,
+    known: Sequence[FileReport] | None = None,
+) -> None:
+    """Ends the process with the worst status. `known` are reports that needed no work."""
+    if not files and known is None:
         raise AssayError("No prompt was found there. Name the prompt's file.")
-    reports = asyncio.run(_each(files, tests, output, work))
+    reports = [*asyncio.run(_each(files, tests, output, work)), *(known or ())]
+    for line in (
+        line for report in known or () if output == "text" for line in report_lines(report)
+    ):
+        click.echo(line)
     if output == "json":
         click.echo(reports_as_json(reports))
-    raise click.exceptions.Exit(max(report.exit_status for report in reports))
+    raise click.exceptions.Exit(max((report.exit_status for report in reports), default=0))
 
 
 async def _each(

@@ -74,3 +74,21 @@ PROFILES: dict[str, tuple[tuple[str, str], ...]] = {
         ),
     ),
 }
+
+_IMAGE = (
+    ("goalClarity", "It names a subject that can be pictured, and what sets it apart"),
+    ("instructionCompleteness", "It gives the composition: framing, viewpoint or what is where"),
+    ("instructionCompleteness", "It gives one coherent style, such as a medium, light or palette"),
+    ("structuralExecutability", "Its constraints are visual, and can all be met in one picture"),
+)
+MEDIA_PROFILES: dict[str, tuple[tuple[str, str], ...]] = {
+    "image": _IMAGE,
+    "video": (
+        *_IMAGE[:3],
+        ("structuralExecutability", "Its constraints are visual, and can all be met in one clip"),
+        ("goalClarity", "It says what moves, and how"),
+        ("ambiguityControl", "It says what the camera does, even if that is to stay still"),
+        ("robustness", "It gives a duration or a pace, and the action fits in it"),
+    ),
+}
+"""What the text of a prompt for an image or video model should settle, by dimension."""

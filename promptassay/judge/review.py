@@ -1,8 +1,9 @@
 """A `prompt-only` evaluation: the judge reads the prompt against a checklist."""
 
+from promptassay.judge.genre import observable
 from promptassay.judge.grades import Grade
 from promptassay.judge.grading import Mark
-from promptassay.judge.profiles import PROFILES
+from promptassay.judge.profiles import MEDIA_PROFILES, PROFILES
 from promptassay.judge.rubric import IMPORTANT, MUST, OPTIONAL, WEIGHTS, Criterion
 from promptassay.judge.scoring import quality
 from promptassay.prompt.cases.model import Suite
@@ -54,7 +55,12 @@ def checklist(suite: Suite, focus: str | None) -> list[Criterion]:
     items = [
         Criterion(text, weight, dimension, "checklist") for dimension, weight, text in _CHECKLIST
     ]
-    wanted = [(WEIGHTS[priority], text) for priority, text in suite.criteria]
+    if profile := MEDIA_PROFILES.get(suite.modality):
+        guide = f"This prompt is for {suite.modality} generation. Fail it if that is left out."
+        items = [
+            Criterion(text, IMPORTANT, dimension, "profile", guide) for dimension, text in profile
+        ]
+    wanted = [(WEIGHTS[priority], observable(text)) for priority, text in suite.criteria]
     wanted += [(IMPORTANT, text) for text, _ in PROFILES.get(suite.genre or "", ())]
     items += [
         Criterion(

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from promptassay.checks.assertions import JSON_TYPES, JUDGED, describe
+from promptassay.judge.genre import infer_genre, observable
 from promptassay.judge.profiles import PROFILES
 from promptassay.prompt.cases.model import Assertion, Case, Suite
 
@@ -63,6 +64,18 @@ def _dimension(assertion: Assertion) -> str:
     return "constraintCompliance" if assertion.type in JSON_TYPES else "goalAchievement"
 
 
+def genre_of(suite: Suite, derived: Sequence[Assertion], instructions: str) -> str | None:
+    """The one that is declared. It is inferred only if the user gave no check of their own."""
+    own = [case for case in suite.cases if not case.imported]
+    if suite.genre or suite.criteria or not own or any(case.assertions for case in own):
+        return suite.genre
+    return infer_genre(
+        instructions,
+        asks_for_json=any(assertion.type in JSON_TYPES for assertion in derived),
+        converses=any(case.turns for case in own),
+    )
+
+
 def compile_rubric(
     suite: Suite, derived: Sequence[Assertion], instructions: str, focus: str | None
 ) -> Rubric:
@@ -72,14 +85,8 @@ def compile_rubric(
     ]
     for priority, text in suite.criteria:
         dimension = "goalAchievement" if priority == "must" else "outputQuality"
-        shared.append(Criterion(text, WEIGHTS[priority], dimension, "criteria"))
-    genre = suite.genre
-    own = [case for case in suite.cases if not case.imported]
-    if own and not (genre or suite.criteria or any(case.assertions for case in own)):
-        genre = (
-            "extract" if any(assertion.type in JSON_TYPES for assertion in derived) else "general"
-        )
-    for text, guide in PROFILES.get(genre or "", ()):
+        shared.append(Criterion(observable(text), WEIGHTS[priority], dimension, "criteria"))
+    for text, guide in PROFILES.get(suite.genre or "", ()):
         shared.append(Criterion(text, IMPORTANT, "promptEffectiveness", "profile", guide))
     if focus:
         guide = "This is the author's own concern. Pass it if the reply gives no ground for it."

@@ -28,6 +28,7 @@ DIMENSIONS: dict[EvaluationType, dict[str, str]] = {
         "promptEffectiveness": "Prompt effectiveness",
     },
 }
+DIMENSIONS["compare"] = DIMENSIONS["result"]
 
 
 def quality(checks: Iterable[CheckResult]) -> int | None:
@@ -60,6 +61,7 @@ def headline(cases: Sequence[CaseResult]) -> str:
         f"{counts['pass']}/{measured} pass" if measured else "not scored",
         count(counts["error"], "error") if counts["error"] else "",
         f"{counts['unscored']} unscored" if counts["unscored"] else "",
+        f"{flaky} flaky" if (flaky := sum(case.flaky for case in cases)) else "",
         f"{quoted} quoted, not counted" if quoted else "",
     ]
     return " · ".join(filter(None, parts))
@@ -71,6 +73,7 @@ def summary(cases: Sequence[CaseResult], model: str) -> str:
     text = f"{counts['pass']} passed, {counts['fail']} failed"
     text += f", {count(counts['error'], 'error')}" if counts["error"] else ""
     text += f", {counts['unscored']} unscored" if counts["unscored"] else ""
+    text += f" ({flaky} flaky)" if (flaky := sum(case.flaky for case in cases)) else ""
     text += f" on {model}"
     if measured > 1 and measured == counts.total():
         low, high = wilson_interval(counts["pass"], measured)

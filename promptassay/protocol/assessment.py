@@ -7,6 +7,7 @@ from pathlib import Path
 
 from promptassay.protocol import evaluation as wire
 from promptassay.protocol.base import Payload, Range
+from promptassay.protocol.comparison import Comparison, Verdict
 from promptassay.text.lines import LineIndex
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Edit, Span, occurrences
@@ -67,6 +68,8 @@ class Patch(Payload):
     instruction: str
     finding_id: str
     copies_tests: bool = False
+    reverts: bool = False
+    """It brings back the user's own earlier text."""
     trial: wire.Trial | None = None
     score_gain: int = 0
 
@@ -87,7 +90,7 @@ class Patch(Payload):
     @property
     def title(self) -> str:
         if not (trial := self.trial):
-            return f"{self.instruction} (untested)"
+            return self.instruction + " (untested)" * (not self.reverts)
         score = f", score {self.score_gain:+}" if trial.fixes == trial.breaks else ""
         return f"{self.instruction} (fixes {trial.fixes}, breaks {trial.breaks}{score})"
 
@@ -102,6 +105,25 @@ class Patch(Payload):
 class Source(Payload):
     path: Path
     text: str
+
+
+class Standing(Payload):
+    """How a text does against another one."""
+
+    against: str
+    verdict: Verdict
+    fixed: list[int]
+    broken: list[int]
+    """Cases that passed there and fail here, by index. Flaky ones are not among them."""
+    changed_requirements: list[str] = []
+
+    def __str__(self) -> str:
+        verdict, counts = self.verdict, f"{len(self.fixed)} fixed, {len(self.broken)} broke"
+        if (verdict.wins, verdict.losses) != (len(self.fixed), len(self.broken)):
+            counts = f"{verdict.wins} won, {verdict.losses} lost; {counts}"
+        if verdict.outcome in ("better", "worse"):
+            return f"{verdict.outcome} than {self.against} ({counts})"
+        return f"{counts} against {self.against} ({verdict.outcome})"
 
 
 class Assessment(Payload):
@@ -131,6 +153,9 @@ class Assessment(Payload):
     """What trying the fixes would take, where the caps kept that from starting."""
     usage: wire.Usage | None = None
     version: int | None = None
+    genre: str | None = None
+    standing: Standing | None = None
+    comparison: Comparison | None = None
 
     @property
     def counts(self) -> Counter[wire.Status]:
@@ -159,7 +184,7 @@ class Assessment(Payload):
 
     def evaluation(self, lines: LineIndex) -> wire.Evaluation:
         """The public shape, with ranges in the columns that `lines` counts."""
-        overall = self.score.overall
+        overall, standing, compared = self.score.overall, self.standing, self.comparison
         return wire.Evaluation(
             type=self.type,
             summary=self.summary,
@@ -171,6 +196,8 @@ class Assessment(Payload):
                     passed=self.passed,
                     score=None if overall is None else overall / 100,
                     reason=self.headline,
+                    pairwise=compared.ranking if compared else None,
+                    complementarity=compared.complementarity if compared else None,
                 ),
                 eval_state=wire.EvalState(
                     halt=self.passed, reason="passed" if self.passed else None, rounds=0
@@ -179,6 +206,14 @@ class Assessment(Payload):
                 model=self.model,
                 judge=self.judge,
                 focus=self.focus,
+                genre=self.genre,
+                verdict=standing.verdict if standing else None,
+                changed_requirements=standing.changed_requirements if standing else [],
+                compare_mode=compared.mode if compared else None,
+                snapshot_roles=compared.roles if compared else None,
+                compare_judgements=compared.judgements if compared else None,
+                compare_stop_signals=compared.stop_signals if compared else None,
+                compare_insights=compared.insights if compared else None,
             ),
         )
 

@@ -5,11 +5,20 @@ from typing import Literal
 from pydantic import Field
 
 from promptassay.protocol.base import Payload, Range
+from promptassay.protocol.comparison import (
+    Complementarity,
+    Insights,
+    Judgement,
+    Mode,
+    Ranking,
+    SnapshotRole,
+    StopSignals,
+    Verdict,
+)
 
-EvaluationType = Literal["prompt-only", "result"]
+EvaluationType = Literal["prompt-only", "result", "compare"]
 Status = Literal["pass", "fail", "error", "unscored"]
 Severity = Literal["error", "warning", "info", "hint"]
-Outcome = Literal["better", "worse", "inconclusive", "incomplete"]
 Op = Literal["insert", "replace", "delete"]
 
 
@@ -76,6 +85,8 @@ class ValidationReport(Payload):
     passed: bool = Field(serialization_alias="pass")
     score: float | None
     reason: str
+    pairwise: Ranking | None = None
+    complementarity: Complementarity | None = None
 
 
 class EvalState(Payload):
@@ -91,6 +102,14 @@ class Metadata(Payload):
     model: str | None = None
     judge: str | None = None
     focus: str | None = None
+    genre: str | None = None
+    verdict: Verdict | None = None
+    changed_requirements: list[str] = []
+    compare_mode: Mode | None = None
+    snapshot_roles: list[SnapshotRole] | None = None
+    compare_judgements: list[Judgement] | None = None
+    compare_stop_signals: StopSignals | None = None
+    compare_insights: Insights | None = None
 
 
 class Evaluation(Payload):
@@ -122,16 +141,10 @@ class CaseResult(Payload):
     error: str | None = None
     quoted: bool = False
     """The prompt quotes this case's input, so the case was not run and is not counted."""
+    flaky: bool = False
+    """It passes only sometimes."""
     stopped_early: bool = False
     """The reply was ended once it could no longer pass."""
-
-
-class Verdict(Payload):
-    outcome: Outcome
-    wins: int
-    losses: int
-    ties: int
-    errors: int
 
 
 class Usage(Payload):

@@ -51,6 +51,8 @@ def _entry(report: FileReport) -> dict[str, Any]:
         ]
         entry["evaluation"] = assessment.evaluation(lines).wire()
         entry["cases"] = [case.wire() for case in assessment.cases]
+        entry["verdict"] = assessment.standing and assessment.standing.verdict.wire()
+    entry |= {"preview": report.preview and report.preview.wire(), "weakenedTests": report.weakened}
     if rewrite := report.rewrite:
         entry |= {"summary": rewrite.summary, "version": rewrite.version, "written": report.written}
         if draft := rewrite.draft:

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptassay.protocol.assessment import Assessment, Problem, Source
+from promptassay.protocol.comparison import Preview
 from promptassay.protocol.evaluation import Usage
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
@@ -24,6 +25,11 @@ class FileReport:
     assessment: Assessment | None = None
     drafted: Source | None = None
     fixed: int = 0
+    preview: Preview | None = None
+    weakened: list[str] = field(default_factory=list)
+    """What the change took away from the tests."""
+    gate: bool | None = None
+    """For a comparison, whether it fails. Failing cases alone do not decide that."""
     rewrite: "Rewrite | None" = None
     written: bool = False
     estimate: "Estimate | None" = None
@@ -41,6 +47,8 @@ class FileReport:
         draft = self.rewrite.draft if self.rewrite else None
         if self.blocked or self.errors or (draft and draft.error):
             return NOT_SCORED
+        if self.gate is not None:
+            return FAILED if self.gate else PASSED
         cases = draft.cases if draft else self.assessment.cases if self.assessment else []
         failed = any(case.status == "fail" for case in cases) or (
             not draft and any(problem.severity == "error" for _, problem in self.problems)

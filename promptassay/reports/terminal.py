@@ -13,6 +13,7 @@ import click
 from promptassay.models.budget import dollars
 from promptassay.protocol.assessment import Assessment, Finding, Source
 from promptassay.protocol.evaluation import Usage
+from promptassay.reports import comparison
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.text.lines import LineIndex, plain
 from promptassay.text.prose import count, excerpt
@@ -70,18 +71,38 @@ def _lines(report: FileReport) -> Iterator[str]:
     name, assessment = paint(shown_path(report.path), bold=True), report.assessment
     if report.drafted and not report.written:
         yield paint(report.drafted.text)
-    if report.estimate:
+    for weakening in report.weakened:
+        yield labelled(
+            "warning[weakened-test]", f"{shown_path(report.path)}: {weakening}.", "yellow"
+        )
+    if report.preview and report.estimate:
+        yield f"{name}: {paint(str(report.preview))}"
+    elif report.estimate:
         yield f"{name}: {report.estimate}, before any fixes are written and tried"
     if not assessment:
         return
-    for finding in [] if report.rewrite else assessment.findings:
+    # A comparison is about what differs. `eval` shows the rest.
+    findings = [
+        f for f in assessment.findings if f.code == "regression" or not assessment.comparison
+    ]
+    for finding in [] if report.rewrite else findings:
         yield from _finding(assessment, finding)
     if report.rewrite and report.rewrite.draft:
         yield from diff_lines(assessment.prompt.text, report.rewrite.draft.text)
         yield ""
+    if assessment.comparison and not report.rewrite:
+        heading, *rows = comparison.table(assessment.comparison)
+        yield from [paint(heading, dim=True), *map(paint, rows), ""]
+        yield from (
+            labelled(*remark, "cyan") for remark in comparison.remarks(assessment.comparison)
+        )
     if assessment.type == "prompt-only" and not report.rewrite:
         for sample in filter(lambda case: case.output, assessment.cases):
             yield labelled("sample", excerpt(sample.output or "", 600), "cyan")
+    for case in filter(lambda case: case.flaky, assessment.cases):
+        yield labelled(
+            "flaky", f"{case.name} passes only sometimes: {excerpt(case.input or '', 80)}", "yellow"
+        )
     outcome = "green" if assessment.passed else "red" if assessment.counts["fail"] else None
     yield f"{name}: {paint(assessment.summary, outcome)}"
     if report.rewrite:

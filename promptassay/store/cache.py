@@ -7,6 +7,7 @@ from pydantic import ValidationError
 
 from promptassay.protocol.assessment import Assessment, digest
 from promptassay.store.database import Database
+from promptassay.text.lines import plain
 
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (
@@ -47,12 +48,20 @@ class Cache:
         query = "SELECT value FROM assessments WHERE path = ? ORDER BY created DESC LIMIT 1"
         return self._read(query, str(path))
 
+    def previous(self, path: Path, text: str) -> Assessment | None:
+        """The last one of another text that has a score."""
+        query = (
+            "SELECT value FROM assessments WHERE path = ? AND text_hash != ? ORDER BY created DESC"
+        )
+        for (value,) in self._db.run(query, str(path), digest(text)):
+            found = _parsed(value)
+            if found and found.version and found.cases and plain(found.prompt.text) != plain(text):
+                return found
+        return None
+
     def _read(self, query: str, *values: str | None) -> Assessment | None:
         rows = self._db.run(query, *values)
-        try:
-            return Assessment.model_validate_json(rows[0][0]) if rows else None
-        except ValidationError:
-            return None  # another release's shape; the next save replaces it
+        return _parsed(rows[0][0]) if rows else None
 
     def keep(self, assessment: Assessment, fingerprint: str) -> None:
         path, text = str(assessment.prompt.path), assessment.prompt.text
@@ -63,3 +72,10 @@ class Cache:
             " (SELECT text_hash FROM assessments WHERE path = ?1 ORDER BY created DESC LIMIT ?2)",
             *(path, _ASSESSMENTS_KEPT),
         )
+
+
+def _parsed(value: str) -> Assessment | None:
+    try:
+        return Assessment.model_validate_json(value)
+    except ValidationError:
+        return None  # another release's shape; the next save replaces it

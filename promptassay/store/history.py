@@ -1,11 +1,13 @@
-"""What cannot be computed again: versions, the user's answers, and each day's spend."""
+"""What cannot be computed again: versions, attempts, the user's choices, and each day's spend."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Literal
 
 from promptassay.config import Cap
 from promptassay.errors import AssayError
+from promptassay.protocol.comparison import SlotRole
 from promptassay.store.database import Database
 from promptassay.text.lines import plain
 
@@ -15,6 +17,12 @@ CREATE TABLE IF NOT EXISTS versions (
     summary TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (path, number));
 CREATE TABLE IF NOT EXISTS answers (
     workspace TEXT, question TEXT, answer TEXT NOT NULL, PRIMARY KEY (workspace, question));
+CREATE TABLE IF NOT EXISTS roles (
+    path TEXT, slot TEXT, role TEXT NOT NULL, signature TEXT NOT NULL, workspace TEXT NOT NULL,
+    PRIMARY KEY (path, slot));
+CREATE TABLE IF NOT EXISTS attempts (
+    path TEXT, conditions TEXT, text TEXT, created TEXT NOT NULL, status TEXT NOT NULL,
+    quality REAL NOT NULL, length_cost REAL NOT NULL, PRIMARY KEY (path, conditions, text));
 CREATE TABLE IF NOT EXISTS spend (day TEXT PRIMARY KEY, calls INTEGER NOT NULL, cost REAL NOT NULL);
 """
 _COLUMNS = "number, created, origin, summary, text"
@@ -31,6 +39,27 @@ class Version:
     def holds(self, text: str) -> bool:
         """Line ends and byte-order marks do not count: editors and the disk disagree on them."""
         return plain(self.text) == plain(text)
+
+
+@dataclass(frozen=True)
+class ManualRole:
+    slot: str
+    role: SlotRole
+    signature: str
+    workspace: str
+    """A digest of the workspace's text when the role was chosen or confirmed."""
+
+
+@dataclass(frozen=True)
+class Attempt:
+    text: str
+    status: Literal["best", "rejected"]
+    quality: float
+    length_cost: float
+
+
+def _now() -> str:
+    return datetime.now(UTC).isoformat(timespec="seconds")
 
 
 class History:
@@ -51,7 +80,7 @@ class History:
         [(number,)] = self._db.run(
             "INSERT INTO versions SELECT ?1, coalesce(max(number), 0) + 1, ?2, ?3, ?4, ?5"
             " FROM versions WHERE path = ?1 RETURNING number",
-            *(str(path), datetime.now(UTC).isoformat(timespec="seconds"), origin, summary, text),
+            *(str(path), _now(), origin, summary, text),
         )
         return int(number)
 
@@ -66,6 +95,26 @@ class History:
         if rows := self._db.run(query, str(path), str(name).removeprefix("v")):
             return Version(*rows[0])
         raise AssayError(f"{path.name} has no version {name}. Its history lists those it has.")
+
+    def roles(self, path: Path) -> list[ManualRole]:
+        query = "SELECT slot, role, signature, workspace FROM roles WHERE path = ?"
+        return [ManualRole(*row) for row in self._db.run(query, str(path))]
+
+    def set_role(self, path: Path, role: ManualRole) -> None:
+        self._db.run("REPLACE INTO roles VALUES (?, ?, ?, ?, ?)", str(path), *astuple(role))
+
+    def clear_role(self, path: Path, slot: str) -> None:
+        self._db.run("DELETE FROM roles WHERE path = ? AND slot = ?", str(path), slot)
+
+    def attempts(self, path: Path, conditions: str) -> list[Attempt]:
+        """`conditions` stands for the model and the tests that they were ranked under."""
+        query = "SELECT text, status, quality, length_cost FROM attempts WHERE path = ? AND conditions = ?"
+        return [Attempt(*row) for row in self._db.run(query, str(path), conditions)]
+
+    def keep_attempt(self, path: Path, conditions: str, attempt: Attempt) -> None:
+        text, *rest = astuple(attempt)
+        statement = "REPLACE INTO attempts VALUES (?, ?, ?, ?, ?, ?, ?)"
+        self._db.run(statement, str(path), conditions, plain(text), _now(), *rest)
 
     def answer(self, workspace: Path, question: str) -> str | None:
         query = "SELECT answer FROM answers WHERE workspace = ? AND question = ?"

@@ -4,13 +4,38 @@ from itertools import accumulate
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from promptassay.text.lines import split_lines
+from promptassay.text.lines import BOM, line_end, line_start, plain, split_lines, with_line_ends_of
 from promptassay.text.spans import Edit, Span, occurrences
 
 
 def diff(old: str, new: str) -> list[Edit]:
     """Small edits, in order, that turn `old` into `new`."""
     return [shrink(old, hunk) for hunk in _hunks(old, new)]
+
+
+def changed_lines(text: str, other: str) -> list[Edit]:
+    """Edits that turn `text` into `other`, each on whole lines of which one has words in it.
+
+    The other text's line ends and byte-order mark do not count.
+    """
+    other = BOM * text.startswith(BOM) + with_line_ends_of(text, plain(other))
+    edits: list[Edit] = []
+    for hunk in _hunks(text, other):
+        start, end = hunk.span.start, hunk.span.end
+        if not hunk.span.of(text).strip():  # take in the line before, or else the line after
+            if before := text[:start].rstrip():
+                start = line_start(text, len(before))
+            else:
+                end = line_end(text, len(text) - len(text[end:].lstrip()))
+        whole = Edit(
+            Span(start, end), text[start : hunk.span.start] + hunk.text + text[hunk.span.end : end]
+        )
+        if edits and edits[-1].span.end > start:  # that line has changed too
+            last = edits.pop()
+            between = text[last.span.end : hunk.span.start]
+            whole = Edit(Span(last.span.start, end), last.text + between + hunk.text)
+        edits.append(whole)
+    return edits
 
 
 def shrink(text: str, edit: Edit) -> Edit:

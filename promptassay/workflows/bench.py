@@ -1,90 +1,33 @@
 """Runs any version of a prompt on the same cases, models and rubric."""
 
 import asyncio
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+import secrets
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from promptassay.checks.derived import derive
 from promptassay.errors import AssayError
 from promptassay.judge.findings import Graded
 from promptassay.judge.grading import Grader, Mark, status_of
-from promptassay.judge.rubric import MUST, Criterion, compile_rubric
+from promptassay.judge.rubric import MUST, Criterion, compile_rubric, genre_of
 from promptassay.models.budget import Estimate
 from promptassay.models.calls import Enough, Reply, Request
 from promptassay.models.model import Model
 from promptassay.prompt.cases.model import Assertion, Case, Suite
+from promptassay.prompt.files import Files
 from promptassay.prompt.formats import revised
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.render import output_schema
-from promptassay.prompt.syntax.placeholders import as_text
-from promptassay.protocol.evaluation import CaseResult
 from promptassay.run.checker import Checker, enough_for, not_run
+from promptassay.run.dialogue import converse, recollect
 from promptassay.run.requests import requests_for
 from promptassay.run.schedule import for_each
-from promptassay.text.prose import excerpt
-from promptassay.text.secrets import redacted
 from promptassay.workflows.engine import Job
+from promptassay.workflows.snapshot import Run
 from promptassay.workflows.workspace import Subject
 
-_LONGEST_INPUT_KEPT = 2000
-
-
-@dataclass
-class Run:
-    """One version's requests, and what has come back so far."""
-
-    cases: Sequence[Case]
-    requests: Mapping[int, Request]
-    not_run: Mapping[int, list[Mark]]
-    """The cases that cost no call, as nothing in them can be run."""
-    graded: dict[int, Graded] = field(default_factory=dict)
-    errors: dict[int, str] = field(default_factory=dict)
-
-    @property
-    def results(self) -> list[CaseResult]:
-        return [self._result(index, case) for index, case in enumerate(self.cases)]
-
-    @property
-    def objections(self) -> list[str]:
-        """Each reason, once, why something was not run or not scored."""
-        groups = [*(marks for _, marks in self.graded.values()), *self.not_run.values()]
-        marks = [mark for marks in groups for mark in marks]
-        reasons = [
-            *self.errors.values(),
-            *(m.reason for m in marks if m.status in ("error", "unscored")),
-        ]
-        unchecked = (self.cases[i] for i, (_, marks) in self.graded.items() if not marks)
-        if bare := [case.name for case in unchecked if not case.imported]:
-            reasons.append(
-                f"Nothing is checked in {excerpt(', '.join(bare), 80)}. "
-                "Give each an expected answer or an assertion."
-            )
-        if not (self.requests or self.not_run):
-            reasons.append(
-                "The prompt quotes every case, so none counts. Add cases that it does not quote."
-            )
-        return list(dict.fromkeys(filter(None, reasons)))
-
-    def _result(self, index: int, case: Case) -> CaseResult:
-        reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
-        failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
-        given = redacted(case.input)
-        return CaseResult(
-            name=case.name,
-            status="error"
-            if index in self.errors
-            else status_of(case, marks)
-            if reply
-            else "unscored",
-            output=reply and reply.text,
-            checks=[mark.result for mark in marks],
-            input=given if len(given) < _LONGEST_INPUT_KEPT else f"{given[:_LONGEST_INPUT_KEPT]}…",
-            expected=None if case.answer is None else as_text(case.answer),
-            error=self.errors.get(index, failed_call),
-            quoted=index not in self.requests and index not in self.not_run,
-            stopped_early=bool(reply and reply.ending == "early"),
-        )
+_WORST_FIRST = ("fail", "error", "unscored", "pass")
 
 
 @dataclass(frozen=True)
@@ -99,17 +42,28 @@ class Bench:
     """For each of the file's prompts."""
     target: Model
     grader: Grader
+    files: Files
+    genre: str | None
+    samples: tuple[str, ...]
+    """Each case is run once for each of these. The empty one is the stored reply."""
 
     @staticmethod
-    async def set_up(job: Job, subject: Subject, focus: str | None) -> "Bench":
+    async def set_up(
+        job: Job,
+        subject: Subject,
+        focus: str | None,
+        target: Model | None = None,
+        judge: Model | None = None,
+    ) -> "Bench":
         """Without tests, for the sample, which is held only to what the prompt itself demands."""
         prompt, suite = subject.prompt, subject.suite
         cases = suite.cases or tuple(filter(None, [suite.sample]))
         if not suite.cases:
             suite, focus = Suite(), None
-        target = await job.model("model", prompt)
+        target = target or await job.model("model", prompt)
         schema = await output_schema(prompt, job.sandbox)
         derived = [derive(variant, schema) for variant in prompt.variants]
+        suite = replace(suite, genre=genre_of(suite, derived[0], prompt.template))
         rubrics = [
             compile_rubric(suite, checks, variant.template, focus)
             for variant, checks in zip(prompt.variants, derived, strict=True)
@@ -117,13 +71,24 @@ class Bench:
         judged = any(
             not c.code_check for case in cases for c in rubrics[case.variant].for_case(case)
         )
-        judge = await job.model("judge", prompt) if judged else target
+        judge = judge or (await job.model("judge", prompt) if judged else target)
         grader = Grader(rubrics, judge, Checker(job.sandbox))
-        return Bench(job, prompt, cases, schema, derived, target, grader)
+        bench = Bench(
+            job, prompt, cases, schema, derived, target, grader, subject.files, suite.genre, ("",)
+        )
+        repeat = job.context.config.flags.repeat
+        return bench.afresh(repeat) if repeat else bench
+
+    def afresh(self, times: int) -> "Bench":
+        return replace(self, samples=tuple(secrets.token_hex(8) for _ in range(times)))
+
+    @property
+    def requirements(self) -> list[Assertion]:
+        return [check for checks in self.derived for check in checks]
 
     async def plan(self, text: str) -> Run:
         """The requests that this version of the prompt makes."""
-        files, cases = self.job.workspace.files, self.cases
+        files, cases = self.files, self.cases
         prompt = self.prompt if text == self.prompt.text else revised(self.prompt, text, files)
         skipped = {
             i: self._not_run(c) for i, c in enumerate(cases) if not self.grader.is_worth_a_call(c)
@@ -143,13 +108,29 @@ class Bench:
             for c in own or [Criterion("runs", MUST, "goalAchievement", "case")]
         ]
 
+    def stored(self, run: Run, index: int) -> Reply | None:
+        return self._outstanding(run, index, self.samples[0])[0]
+
+    def is_stored(self, run: Run, index: int) -> bool:
+        """Whether the case can be run and graded without a call."""
+        return not any(any(self._outstanding(run, index, sample)[1:]) for sample in self.samples)
+
+    def _outstanding(
+        self, run: Run, index: int, sample: str
+    ) -> tuple[Reply | None, list[Request], list[Request]]:
+        """The reply if it is stored, and the calls to make to the target and to the judge."""
+        case, request = self.cases[index], replace(run.requests[index], sample=sample)
+        reply, to_target = recollect(self.target, request, case.turns, self._enough(index))
+        return reply, to_target, self.grader.outstanding(case, reply)
+
     async def estimate(self, run: Run) -> Estimate:
         """The calls that are not in the cache."""
         judge, to_target, to_judge = self.grader.judge, [], []
-        for index, request in run.requests.items():
-            reply = self.target.stored(request, self._enough(index))
-            to_target += [] if reply else [request]
-            to_judge += self.grader.outstanding(self.cases[index], reply)
+        for index in run.requests:
+            for sample in self.samples:
+                _, replies, grades = self._outstanding(run, index, sample)
+                to_target += replies
+                to_judge += grades
             if index % 50 == 49:
                 await asyncio.sleep(0)
         exam = self.grader.exam.outstanding if to_judge else []
@@ -171,17 +152,24 @@ class Bench:
             if on_failure and any(mark.status == "fail" for mark in marks):
                 on_failure()
 
+        async def sampled(index: int, sample: str) -> Graded:
+            case, request = self.cases[index], replace(run.requests[index], sample=sample)
+            reply = await converse(self.target, request, case.turns, self._enough(index))
+            record(index, reply, marks := await self.grader.by_code(case, reply))
+            return reply, marks + await self.grader.by_judge(case, reply)
+
         async def one(index: int) -> None:
             nonlocal done
-            case = self.cases[index]
             try:
-                reply = await self.target.complete(run.requests[index], self._enough(index))
+                tries = [await sampled(index, sample) for sample in self.samples]
             except AssayError as error:
+                run.graded.pop(index, None)
                 run.errors[index] = str(error)
             else:
-                record(index, reply, marks := await self.grader.by_code(case, reply))
-                if judged := await self.grader.by_judge(case, reply):
-                    record(index, reply, marks + judged)
+                # Repeats are one case, which is as good as the worst of them.
+                by_status = {status_of(self.cases[index], tried[1]): tried for tried in tries}
+                run.flaky |= {index} if {"pass", "fail"} <= by_status.keys() else set()
+                record(index, *by_status[min(by_status, key=_WORST_FIRST.index)])
             progress(f"{title}, {(done := done + 1)}/{total}", done / total)
 
         progress(f"{title}, 0/{total}", 0)

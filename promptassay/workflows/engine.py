@@ -60,8 +60,10 @@ class Job:
     async def model(
         self, role: Role, prompt: Prompt | None = None, *, local_will_do: bool = True
     ) -> Model:
+        return await self.chosen(role, self.choice(role, prompt), local_will_do=local_will_do)
+
+    async def chosen(self, role: Role, choice: Choice, *, local_will_do: bool = True) -> Model:
         """Roles that name one model share it, and so share its first fatal error."""
-        choice = self.choice(role, prompt)
         if choice.name not in self._models:
             try:
                 endpoint = resolve(choice, self.context.config)

@@ -9,6 +9,7 @@ from promptassay.protocol.assessment import Assessment, digest
 from promptassay.workflows.engine import Job
 from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import OfText, OnCases, prepare
+from promptassay.workflows.standing import against_previous
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.guard import Guard
 
@@ -26,6 +27,7 @@ async def evaluate(
     focus: str | None = None,
     *,
     fixes: bool = True,
+    verdict: bool = True,
     reuse: bool = False,
     listener: Callable[[Stage, Assessment], None] = lambda *_: None,
 ) -> Assessment:
@@ -42,7 +44,10 @@ async def evaluate(
         return assessment
 
     measurement = await prepare(job, subject, focus)
-    fingerprint = _fingerprint(job, subject, focus, measurement)
+    previous = context.cache.previous(prompt.path, prompt.text) if verdict else None
+    fingerprint = digest(
+        _fingerprint(job, subject, focus, measurement), previous and previous.version
+    )
     if reuse and (stored := context.cache.assessment(prompt.path, prompt.text, fingerprint)):
         return publish(
             "finished", publish("measured", _as_version(job, stored), fingerprint), fingerprint
@@ -50,6 +55,9 @@ async def evaluate(
 
     context.budget.admit(await measurement.estimate())
     assessment = await measurement.take(lambda partial: listener("running", partial))
+    if previous and isinstance(measurement, OnCases):
+        listener("running", assessment)
+        assessment = await against_previous(measurement, subject, previous, confirm=True)
     assessment = publish("measured", _as_version(job, assessment))
     if not fixes:
         return assessment
@@ -67,7 +75,11 @@ async def recall(job: Job, subject: Subject, focus: str | None) -> Assessment | 
     missing = await measurement.estimate()
     if missing.calls or missing.local_calls:
         return None
-    return _as_version(job, await measurement.take())
+    assessment = await measurement.take()
+    previous = job.context.cache.previous(subject.prompt.path, subject.prompt.text)
+    if previous and isinstance(measurement, OnCases):
+        assessment = await against_previous(measurement, subject, previous, confirm=False)
+    return _as_version(job, assessment)
 
 
 def _as_version(job: Job, assessment: Assessment) -> Assessment:

@@ -30,7 +30,7 @@ class Fixing:
 
     async def run(self) -> Assessment:
         """The assessment with its patch plan, the best patch first."""
-        patches: list[Patch] = []
+        reverts, patches = self.assessment.patches, list[Patch]()
         if self.bench:
             patches = await asyncio.to_thread(
                 spelled_out, self.guard, self.assessment, self.bench.schema
@@ -49,7 +49,7 @@ class Fixing:
                 self._note("The fixes were not tried.", error)
         patches = [patch for patch in patches if patch.helps or not patch.trial]
         together = await asyncio.to_thread(self.guard.combine, patches, self.assessment.findings)
-        self._update(patches=patches, together=together)
+        self._update(patches=patches + reverts, together=together)
         return self.assessment
 
     async def _from_model(self) -> list[Patch]:

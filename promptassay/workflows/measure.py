@@ -3,12 +3,14 @@
 import asyncio
 import time
 from collections.abc import Callable
+from dataclasses import replace
 
 from promptassay.checks.answers import labels_of
 from promptassay.errors import AssayError
 from promptassay.judge import review, scoring
 from promptassay.judge.exam import Exam
 from promptassay.judge.findings import Diagnosis
+from promptassay.judge.genre import observable
 from promptassay.judge.grades import Grade
 from promptassay.judge.grading import Mark
 from promptassay.judge.questions import about_prompt
@@ -16,9 +18,11 @@ from promptassay.models.budget import Estimate
 from promptassay.models.calls import Request
 from promptassay.models.model import Model
 from promptassay.protocol.assessment import Assessment, Finding
+from promptassay.protocol.evaluation import CheckResult
 from promptassay.text.prose import count
-from promptassay.workflows.bench import Bench, Run
+from promptassay.workflows.bench import Bench
 from promptassay.workflows.engine import Job
+from promptassay.workflows.snapshot import Run
 from promptassay.workflows.workspace import Subject
 
 Listener = Callable[[Assessment], None]
@@ -28,6 +32,11 @@ async def prepare(job: Job, subject: Subject, focus: str | None) -> "OnCases | O
     """Everything up to the first call."""
     subject.require_runnable()
     prompt, suite = subject.prompt, subject.suite
+    for _, criterion in suite.criteria:
+        if (restated := observable(criterion)) != criterion:
+            job.context.notice(f"A criterion could not be observed, and is read as “{restated}”.")
+    if suite.modality != "text":  # there is no reply to judge, only the text
+        return await OfText.set_up(job, replace(subject, suite=replace(suite, sample=None)), focus)
     if (suite.cases or suite.sample) and (stand_ins := sorted(prompt.scan.helpers)):
         job.context.notice(
             f"Only your application has {', '.join(f'`{name}`' for name in stand_ins)}. "
@@ -43,7 +52,7 @@ async def prepare(job: Job, subject: Subject, focus: str | None) -> "OnCases | O
     return await OfText.set_up(job, subject, focus)
 
 
-def _shown(job: Job, findings: list[Finding]) -> list[Finding]:
+def undismissed(job: Job, findings: list[Finding]) -> list[Finding]:
     dismissed = job.context.config.dismissed
     return [finding for finding in findings if finding.id not in dismissed]
 
@@ -52,7 +61,7 @@ class OnCases:
     """A `result` evaluation."""
 
     def __init__(self, bench: Bench, subject: Subject, focus: str | None, run: Run) -> None:
-        self.bench, self._subject, self._focus, self._run = bench, subject, focus, run
+        self.bench, self._subject, self._focus, self.run = bench, subject, focus, run
         labels, _ = labels_of(bench.cases, bench.schema)
         file = bench.job.context.config.relative(subject.prompt.path)
         self._diagnoses = [
@@ -77,10 +86,10 @@ class OnCases:
 
     @property
     def requests(self) -> list[Request]:
-        return list(self._run.requests.values())
+        return list(self.run.requests.values())
 
     async def estimate(self) -> Estimate:
-        return await self.bench.estimate(self._run)
+        return await self.bench.estimate(self.run)
 
     async def take(self, so_far: Listener | None = None) -> Assessment:
         due = 0.0
@@ -89,16 +98,16 @@ class OnCases:
             """At once for the first failure; then never more than a tenth of the time."""
             nonlocal due
             if so_far and (start := time.monotonic()) >= due:
-                so_far(self._assessment())
+                so_far(self.assessment())
                 due = start + max(0.1, 10 * (time.monotonic() - start))
 
         last = self.bench.job.context.cache.latest(self._subject.prompt.path)
         failed = [i for i, case in enumerate(last.cases if last else []) if case.status == "fail"]
-        await self.bench.run(self._run, "Running cases", failed, stream)
-        return self._assessment()
+        await self.bench.run(self.run, "Running cases", failed, stream)
+        return self.assessment()
 
-    def _assessment(self) -> Assessment:
-        run, bench = self._run, self.bench
+    def assessment(self) -> Assessment:
+        run, bench = self.run, self.bench
         results = run.results
         judged = any(
             not mark.criterion.code_check for _, marks in run.graded.values() for mark in marks
@@ -117,10 +126,11 @@ class OnCases:
             headline=scoring.headline(results),
             score=scoring.score_cases(results),
             passed=bool(counted) and all(result.status == "pass" for result in counted),
-            findings=_shown(bench.job, findings),
+            findings=undismissed(bench.job, findings),
             cases=results,
             case_places=[(case.file, case.span) for case in bench.cases],
             errors=run.objections,
+            genre=bench.genre,
         )
 
 
@@ -138,6 +148,7 @@ class OfText:
         """`judge` may also be the reason why there is none."""
         self._job, self._subject, self._focus = job, subject, focus
         self._judge, self._sample = judge, sample
+        self.checks: list[CheckResult] = []
         self._checklist = review.checklist(subject.suite, focus)
         prompt = subject.prompt
         declared = {
@@ -203,6 +214,11 @@ class OfText:
             }
         )
 
+    @property
+    def _why(self) -> str:
+        modality = self._subject.suite.modality
+        return "It has no test cases to run." if modality == "text" else f"No {modality} was made."
+
     async def _grades(self) -> list[Grade]:
         if isinstance(judge := self._judge, str):
             raise AssayError(judge)
@@ -212,10 +228,8 @@ class OfText:
         return await self._question.put_to(judge)
 
     async def _review(self) -> Assessment:
-        prompt, file = (
-            self._subject.prompt,
-            self._job.context.config.relative(self._subject.prompt.path),
-        )
+        prompt = self._subject.prompt
+        file = self._job.context.config.relative(prompt.path)
         marks: list[Mark] = []
         findings: list[Finding] = []
         error, name = None, self._judge.name if isinstance(self._judge, Model) else None
@@ -223,10 +237,11 @@ class OfText:
             marks, findings = review.conclude(prompt, file, self._checklist, await self._grades())
         except AssayError as failure:
             error = str(failure)
-        score = scoring.score("prompt-only", [mark.result for mark in marks])
+        self.checks = [mark.result for mark in marks]
+        score = scoring.score("prompt-only", self.checks)
         met = sum(mark.status == "pass" for mark in marks)
         unquoted = len(marks) - met - len(findings)
-        findings = _shown(self._job, findings[: review.MAX_FINDINGS])
+        findings = undismissed(self._job, findings[: review.MAX_FINDINGS])
         summary = f"In the opinion of {name}, the prompt meets {met} of {len(marks)} points. "
         if unquoted:
             summary += f"Not shown, for want of a quote: {count(unquoted, 'fault')}. "
@@ -237,7 +252,7 @@ class OfText:
             tests=self._subject.suite.sources,
             judge=name,
             focus=self._focus,
-            summary=f"{'Not reviewed. ' if error else summary}It has no test cases to run.",
+            summary=f"{'Not reviewed. ' if error else summary}{self._why}",
             headline="not scored" if error else headline,
             score=score,
             passed=not error and review.passes(marks),

@@ -8,11 +8,15 @@ from promptassay.judge import scoring
 from promptassay.judge.statistics import compare
 from promptassay.prompt.formats import revised
 from promptassay.protocol.assessment import Assessment, Finding, Patch
-from promptassay.protocol.evaluation import CaseResult, Verdict
+from promptassay.protocol.comparison import Verdict
+from promptassay.protocol.evaluation import CaseResult
+from promptassay.text.lines import plain
 from promptassay.text.prose import count
 from promptassay.text.spans import apply
 from promptassay.workflows.bench import Bench
+from promptassay.workflows.compare import conditions
 from promptassay.workflows.engine import Job
+from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import prepare
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.brief import fixable
@@ -50,6 +54,8 @@ async def rewrite(
     job: Job, subject: Subject, assessment: Assessment, only: str | None = None
 ) -> Rewrite:
     """`only` is the id of the one improvement to iterate on."""
+    if assessment.type == "compare":
+        assessment = await _with_fixes(job, subject, assessment)
     findings = fixable([f for f in assessment.findings if only in (None, f.id)])
     if only and not any(finding.id == only for finding in assessment.findings):
         raise AssayError(f"The evaluation of this text has no improvement `{only}`.")
@@ -72,6 +78,15 @@ async def rewrite(
     return Rewrite(f"v{version}: {draft.result} {origin}{kept}", draft, version)
 
 
+async def _with_fixes(job: Job, subject: Subject, compared: Assessment) -> Assessment:
+    """A comparison tries no fixes, and a weak writer's rewrite is made of them."""
+    bench = await Bench.set_up(job, subject, compared.focus) if compared.cases else None
+    if compared.prompt != subject.source or (bench and bench.target.name != compared.model):
+        raise AssayError("Only the workspace's prompt can be rewritten. Make that slot the target.")
+    guard = Guard(subject.prompt, subject.suite, subject.files)
+    return await Fixing(job, guard, bench, compared).run() if compared.findings else compared
+
+
 def _margin(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> tuple[int, int]:
     """Cases gained, and then points gained, which decide where the cases do not."""
     verdict = compare(before, after)
@@ -88,6 +103,10 @@ class _Rewriter:
     @property
     def _guard(self) -> Guard:
         return Guard(self.subject.prompt, self.subject.suite, self.job.workspace.files)
+
+    @property
+    def _has_cases(self) -> bool:
+        return bool(self.subject.suite.cases) and self.subject.suite.modality == "text"
 
     async def draft(self) -> tuple[Draft | None, str]:
         """The draft, and a sentence on where it came from."""
@@ -115,6 +134,9 @@ class _Rewriter:
             return await self._composed(proven, str(error))
         if text == prompt.text:
             return None, f"{writer.name} left the prompt as it is."
+        tried = context.history.attempts(prompt.path, conditions(self.before.model, self.subject))
+        if any(attempt.status == "rejected" and attempt.text == plain(text) for attempt in tried):
+            return None, f"{writer.name} wrote a version that has already lost a ranking."
         return await self._evaluated(text), f"Written by {writer.name}."
 
     async def _composed(self, proven: list[Patch], why: str) -> tuple[Draft, str]:
@@ -129,9 +151,7 @@ class _Rewriter:
 
     async def _evaluated(self, text: str) -> Draft:
         try:
-            return await (
-                self._on_cases(text) if self.before.type == "result" else self._by_review(text)
-            )
+            return await (self._on_cases(text) if self._has_cases else self._by_review(text))
         except AssayError as error:
             return Draft(text, f"It could not be evaluated. {error}", error=str(error))
 

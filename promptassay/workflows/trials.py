@@ -9,7 +9,8 @@ from promptassay.protocol.assessment import Patch
 from promptassay.protocol.evaluation import CaseResult
 from promptassay.run.schedule import for_each
 from promptassay.text.spans import apply
-from promptassay.workflows.bench import Bench, Run
+from promptassay.workflows.bench import Bench
+from promptassay.workflows.snapshot import Run
 
 Results = dict[Patch, list[CaseResult]]
 

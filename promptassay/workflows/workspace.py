@@ -27,6 +27,8 @@ class Subject:
 
     prompt: Prompt
     suite: Suite
+    files: Files
+    """Where its partials are read from."""
 
     @property
     def source(self) -> Source:
@@ -96,4 +98,4 @@ class Workspace:
     def subject(self, path: Path, tests: Path | None = None) -> Subject:
         prompt = self.prompt(path)
         only = Source(path=tests, text=self.files.text(tests)) if tests else None
-        return Subject(prompt, load_suite(prompt, self.files, only))
+        return Subject(prompt, load_suite(prompt, self.files, only), self.files)

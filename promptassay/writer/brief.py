@@ -5,18 +5,20 @@ from collections.abc import Sequence
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data
 from promptassay.protocol.assessment import Assessment, Finding
+from promptassay.protocol.comparison import CONFLICTS, Comparison
 from promptassay.text.lines import plain
 from promptassay.text.prose import excerpt
 
 _MAX_FINDINGS = 6
 _MAX_ANCHORS = 6
 _ANCHOR_LENGTH = 240
-_NOT_IN_THE_BODY = ("token-limit", "wrong-choice", "over-limit")
+# Their cause is not in the body, or another finding names it.
+_NOT_FOR_THE_WRITER = ("token-limit", "wrong-choice", "over-limit", "regression")
 
 
 def fixable(findings: Sequence[Finding]) -> list[Finding]:
     """Those that a change to the body can answer, the most pressing first and each once."""
-    distinct = {(f.message, f.span): f for f in findings if f.code not in _NOT_IN_THE_BODY}
+    distinct = {(f.message, f.span): f for f in findings if f.code not in _NOT_FOR_THE_WRITER}
     # What rests on a single case's own check is passed on only if there is nothing else.
     general = [finding for finding in distinct.values() if not finding.sample_specific]
     return sorted(general or distinct.values(), key=lambda f: f.severity != "warning")[
@@ -28,6 +30,8 @@ def brief(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -
     parts = [f"Result: {assessment.summary}"]
     if assessment.focus:
         parts.append(f"The author's concern: {assessment.focus}")
+    if assessment.comparison:
+        parts.append(_compared(assessment.comparison))
     anchors = min(3, _MAX_ANCHORS // max(len(findings), 1))
     for number, finding in enumerate(findings, 1):
         lines = [f"Finding {number}: {finding.message}"]
@@ -51,3 +55,28 @@ def brief(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -
                 )
         parts.append("\n".join(lines))
     return as_data("evaluation", "\n\n".join(parts))
+
+
+def _compared(comparison: Comparison) -> str:
+    """The judges' highlights stay out, as they speak of single cases."""
+    insights, signals, merge = (
+        comparison.insights,
+        comparison.stop_signals,
+        comparison.complementarity,
+    )
+    lines = [
+        *insights.pair_highlights,
+        *(f"Worth taking over: {lesson}" for lesson in insights.learnable_signals),
+        *(f"Do not build on this: {warning}" for warning in insights.overfit_warnings),
+        *(f"Conflict: {CONFLICTS[name]}" for name in insights.conflict_signals),
+    ]
+    if signals:
+        advice = f"Headroom is {signals.improvement_headroom}, and the risk of overfitting {signals.overfit_risk}."
+        lines.append(
+            f"{advice} Keep the edit small."
+            if signals.stop_recommendation != "continue"
+            else advice
+        )
+    if merge:
+        lines.append(f"{merge.stronger_candidate_id} does better in “{merge.criterion}”.")
+    return "\n- ".join(["It was compared with other versions:", *dict.fromkeys(lines)])

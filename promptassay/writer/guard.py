@@ -5,20 +5,17 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from promptassay.checks.answers import quoted_cases, varying_values
+from promptassay.checks.answers import leaked_cases
 from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import python_format, revised
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.diff import diff
 from promptassay.text.language import changes_language
 from promptassay.text.prose import (
     content_words,
-    is_unspaced,
     without_code,
-    words,
 )
 from promptassay.text.spans import apply
 from promptassay.writer.requirements import lost_requirements
@@ -38,7 +35,6 @@ _CLOSING_REMARK = re.compile(
     re.I | re.M,
 )
 _VARIABLE = re.compile(r"\{\{.*?\}\}")
-_LEAKED_WORDS = 6
 
 
 @dataclass(frozen=True)
@@ -75,29 +71,8 @@ class Guard:
         return kept
 
     def _leaks(self, new: Prompt) -> Iterator[str]:
-        cases, known, added = self.suite.cases, words(self.prompt.template), words(new.template)
-        size = _LEAKED_WORDS * (2 if is_unspaced(new.template) else 1)
-        fresh = _runs(added, size) - _runs(known, size)
-        numbers = {word for word in set(added) - set(known) if sum(map(str.isdigit, word)) >= 5}
-        whole = quoted_cases(new, cases) - quoted_cases(self.prompt, cases)
-        # A reply that several cases expect is a rule of the task, and may be stated.
-        answers = [" ".join(_values(case.answer)) for case in cases]
-        uses = Counter(answers)
-        for index, values in enumerate(varying_values(cases)):
-            said = words(" ".join([*values, answers[index] * (uses[answers[index]] == 1)]))
-            if index in whole or fresh & _runs(said, size) or numbers.intersection(said):
-                yield f"it copies test data from {cases[index].name}"
-
-
-def _values(answer: object) -> list[str]:
-    if isinstance(answer, dict | list):
-        inner = answer.values() if isinstance(answer, dict) else answer
-        return [text for value in inner for text in _values(value)]
-    return [as_text(answer)]
-
-
-def _runs(said: list[str], size: int) -> set[tuple[str, ...]]:
-    return {tuple(said[at : at + size]) for at in range(len(said) - size + 1)}
+        for case in leaked_cases(self.prompt, new, self.suite.cases):
+            yield f"it copies test data from {case.name}"
 
 
 def _template(old: Prompt, new: Prompt) -> Iterator[str]:

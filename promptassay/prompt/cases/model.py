@@ -1,12 +1,14 @@
 """Test cases and what they assert."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.assessment import Problem, Source
+from promptassay.protocol.comparison import SlotRole
 from promptassay.text.spans import Span
 
 Priority = Literal["must", "important", "optional"]
@@ -21,6 +23,7 @@ GENRES = (
     "agent_system",
     "rewrite_light",
 )
+MODALITIES, CONSUMERS = ("text", "image", "video"), ("person", "program")
 GROUP = "assert-set"
 MEASURED = {"latency": "ms", "cost": "dollars"}
 """Assertions on the call and not on its text, with the units of their thresholds."""
@@ -95,6 +98,27 @@ class Case:
 
 
 @dataclass(frozen=True)
+class SlotSpec:
+    """A prompt and a model to compare with. Without either, that of the workspace."""
+
+    prompt: str = ""
+    """A file, a stored version such as `v3`, a git revision, or `replica`."""
+    model: str = ""
+    role: SlotRole | None = None
+
+    @staticmethod
+    def parse(text: str) -> "SlotSpec":
+        """`v3`, `model:NAME` or `v3,model:NAME`."""
+        prompt, *model = re.split(r"(?:^|,)\s*model:", text.strip(), maxsplit=1)
+        return SlotSpec(prompt, "".join(model).strip())
+
+    @property
+    def name(self) -> str:
+        parts = [self.prompt, self.model and f"model:{self.model}"]
+        return ",".join(filter(None, parts)) or "workspace"
+
+
+@dataclass(frozen=True)
 class Suite:
     sources: tuple[Source, ...] = ()
     """Every file that it was read from."""
@@ -104,7 +128,14 @@ class Suite:
     problems: tuple[tuple[Source, Problem], ...] = ()
     sample: Case | None = None
     """The format's own sample input. It is no test, but it can be run."""
+    modality: str = "text"
+    length_budget: float | None = None
+    """In words."""
+    consumer: str = "person"
+    slots: tuple[SlotSpec, ...] = ()
 
     def __add__(self, other: "Suite") -> "Suite":
-        cases, criteria = self.cases + other.cases, self.criteria + other.criteria
-        return Suite(cases=cases, criteria=criteria, genre=self.genre or other.genre)
+        """The later one has the say on all but cases and criteria."""
+        return replace(
+            other, cases=self.cases + other.cases, criteria=self.criteria + other.criteria
+        )

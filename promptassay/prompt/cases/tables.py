@@ -47,7 +47,9 @@ def _test(row: dict[str, Any], span: Span) -> Node:
     test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}}
     for name, cell in row.items():
         special = name.casefold().removeprefix("__")
-        if not name.startswith("__"):
+        if name == "turns" and isinstance(cell, list):
+            test[name] = cell
+        elif not name.startswith("__"):
             test["vars"][special if special == "expected" else name] = cell
         elif not cell or not isinstance(cell, str):
             continue

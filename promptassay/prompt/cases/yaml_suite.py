@@ -3,18 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
-from typing import Any, cast, get_args
+from typing import Any
 
 from promptassay.prompt.cases.assertions import AssertionReader, expecting, number, refuse_typos
 from promptassay.prompt.cases.model import (
-    GENRES,
     GROUP,
     MAX_CASES,
     Assertion,
     Case,
-    Priority,
     Suite,
 )
+from promptassay.prompt.cases.own_keys import OWN_KEYS, suite_without_cases
 from promptassay.prompt.cases.references import NotRun, References, refers_to_file
 from promptassay.prompt.cases.tables import csv_tests, jsonl_tests
 from promptassay.prompt.model import Prompt
@@ -27,8 +26,8 @@ from promptassay.text.lines import line_end, plain
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
-_SUITE_KEYS = ("tests", "defaultTest", "criteria", "genre", "description")
-_CASE_KEYS = ("vars", "assert", "expected", "description", "metadata")
+_SUITE_KEYS = ("tests", "defaultTest", "description", *OWN_KEYS)
+_CASE_KEYS = ("vars", "assert", "expected", "description", "metadata", "turns")
 _CODE_OPTIONS = ("transformVars", "transform", "postprocess", "storeOutputAs")
 
 
@@ -67,14 +66,7 @@ class _Reader:
         cases = list(islice(self._cases(keys["tests"]), MAX_CASES + 1)) if "tests" in keys else []
         if scenarios := root.get("scenarios"):
             cases.append(self._not_run(scenarios, "promptassay does not read `scenarios`"))
-        criteria, genre = root.get("criteria"), root.get("genre")
-        if genre and genre.text("`genre`").lower() not in GENRES:
-            raise Unreadable(f"`genre` must be one of {', '.join(GENRES)}.", genre.span)
-        return Suite(
-            cases=tuple(cases),
-            criteria=tuple(map(_criterion, criteria.items("`criteria`") if criteria else [])),
-            genre=genre.string().lower() if genre else None,
-        )
+        return replace(suite_without_cases(root), cases=tuple(cases))
 
     def _document(self, source: Source) -> Node:
         text, whole = source.text, Span(0, len(source.text))
@@ -138,6 +130,7 @@ class _Reader:
 
         with self._references.reading(source if test.get("threshold") else self._default.source):
             threshold = number(setting("threshold"), "`threshold`")
+        turns = test.get("turns")
         prefix, suffix = (setting("options", key) for key in ("prefix", "suffix"))
         case = Case(
             keys["description"].text("`description`") if "description" in keys else "",
@@ -147,6 +140,7 @@ class _Reader:
             source.path,
             threshold,
             self._imported,
+            turns=tuple(turn.text("A turn") for turn in turns.items("`turns`")) if turns else (),
             around=(prefix.string() if prefix else "", suffix.string() if suffix else ""),
         )
         try:
@@ -226,12 +220,3 @@ class _Reader:
                 k: DOUBLE_BRACES.fill(v.removesuffix("\n"), each) if isinstance(v, str) else v
                 for k, v in each.items()
             }
-
-
-def _criterion(node: Node) -> tuple[Priority, str]:
-    if isinstance(node.value, str) and node.value:
-        return "important", node.value
-    entry = node.mapping("A criterion")
-    if len(entry) != 1 or (priority := next(iter(entry))) not in get_args(Priority):
-        raise Unreadable("Begin a criterion with `must:`, `important:` or `optional:`.", node.span)
-    return cast(Priority, priority), entry[priority].text("A criterion")

@@ -1,0 +1,67 @@
+"""What a branch changed in a prompt and its tests, for a pull request's gate."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from promptassay.checks.weakening import weakenings
+from promptassay.errors import AssayError
+from promptassay.prompt.cases.load import load_suite
+from promptassay.prompt.cases.model import Suite
+from promptassay.prompt.formats import could_be_prompt, parse
+from promptassay.text.lines import plain
+from promptassay.workflows.revision import Revision
+from promptassay.workflows.slots import as_it_was
+from promptassay.workflows.workspace import Subject
+
+
+@dataclass(frozen=True)
+class Change:
+    was: Path | None
+    """Its name then. None if it is new."""
+    prompt: bool
+    """Its text or a partial changed."""
+    tests: bool
+    weakened: list[str]
+
+
+def change_since(subject: Subject, then: Revision) -> Change:
+    if not (old := as_it_was(subject, then)):
+        return Change(None, True, True, [])
+    before, now, suite = old.prompt, subject.prompt, load_suite(old.prompt, then)
+    differs = (
+        plain(before.text),
+        before.partials,
+        before.header.model,
+        before.header.parameters,
+    ) != (plain(now.text), now.partials, now.header.model, now.header.parameters)
+    texts = [sorted(plain(source.text) for source in s.sources) for s in (suite, subject.suite)]
+    # Which file an include names may only show when it is run.
+    unknown = now.scan.uses_everything and any(
+        then.text(file) != subject.files.text(file)
+        for file in then.tracked
+        if file.suffix == now.path.suffix
+        and file.is_relative_to(now.path.parent)
+        and file.is_file()
+    )
+    weakened = [] if subject.suite.problems else weakenings(suite, subject.suite)
+    return Change(before.path, differs or unknown, texts[0] != texts[1], weakened)
+
+
+def removed_with_tests(
+    folder: Path, then: Revision, renamed: Collection[Path | None]
+) -> Iterator[tuple[Path, Suite]]:
+    """The prompts under a folder that are gone, and that had cases."""
+    for path in then.gone:
+        if (
+            path.is_relative_to(folder)
+            and could_be_prompt(path)
+            and path not in renamed
+            and ".tests." not in path.name
+        ):
+            try:
+                suite = load_suite(parse(path, then.text(path), then), then)
+            except AssayError:
+                continue  # it could not be run then either
+            if suite.cases:
+                yield path, suite

@@ -1,0 +1,87 @@
+"""One version of a prompt on its cases: the requests, and what has come back."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from promptassay.judge.findings import Graded
+from promptassay.judge.grading import Mark, status_of
+from promptassay.models.calls import Request
+from promptassay.prompt.cases.model import Assertion, Case
+from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.protocol.evaluation import CaseResult
+from promptassay.text.prose import excerpt
+from promptassay.text.secrets import redacted
+
+_LONGEST_INPUT_KEPT = 2000
+
+
+@dataclass
+class Run:
+    """One version's requests, and what has come back so far."""
+
+    cases: Sequence[Case]
+    requests: Mapping[int, Request]
+    not_run: Mapping[int, list[Mark]]
+    """The cases that cost no call, as nothing in them can be run."""
+    graded: dict[int, Graded] = field(default_factory=dict)
+    errors: dict[int, str] = field(default_factory=dict)
+    flaky: set[int] = field(default_factory=set)
+
+    def held_to(self, derived: Collection[Assertion]) -> "Run":
+        """Without the derived checks that are not among these."""
+
+        def kept(mark: Mark) -> bool:
+            return mark.criterion.origin != "derived" or mark.criterion.assertion in derived
+
+        graded = {i: (reply, [*filter(kept, marks)]) for i, (reply, marks) in self.graded.items()}
+        return replace(self, graded=graded)
+
+    def only(self, indexes: Collection[int]) -> "Run":
+        """A run of these cases alone, which has not begun."""
+        return Run(self.cases, {i: r for i, r in self.requests.items() if i in indexes}, {})
+
+    @property
+    def results(self) -> list[CaseResult]:
+        return [self._result(index, case) for index, case in enumerate(self.cases)]
+
+    @property
+    def objections(self) -> list[str]:
+        """Each reason, once, why something was not run or not scored."""
+        groups = [*(marks for _, marks in self.graded.values()), *self.not_run.values()]
+        marks = [mark for marks in groups for mark in marks]
+        reasons = [
+            *self.errors.values(),
+            *(m.reason for m in marks if m.status in ("error", "unscored")),
+        ]
+        unchecked = (self.cases[i] for i, (_, marks) in self.graded.items() if not marks)
+        if bare := [case.name for case in unchecked if not case.imported]:
+            reasons.append(
+                f"Nothing is checked in {excerpt(', '.join(bare), 80)}. "
+                "Give each an expected answer or an assertion."
+            )
+        if not (self.requests or self.not_run):
+            reasons.append(
+                "The prompt quotes every case, so none counts. Add cases that it does not quote."
+            )
+        return list(dict.fromkeys(filter(None, reasons)))
+
+    def _result(self, index: int, case: Case) -> CaseResult:
+        reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
+        failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
+        given = redacted(case.input)
+        return CaseResult(
+            name=case.name,
+            status="error"
+            if index in self.errors
+            else status_of(case, marks)
+            if reply
+            else "unscored",
+            output=reply and reply.text,
+            checks=[mark.result for mark in marks],
+            input=given if len(given) < _LONGEST_INPUT_KEPT else f"{given[:_LONGEST_INPUT_KEPT]}…",
+            expected=None if case.answer is None else as_text(case.answer),
+            error=self.errors.get(index, failed_call),
+            quoted=index not in self.requests and index not in self.not_run,
+            flaky=index in self.flaky,
+            stopped_early=bool(reply and reply.ending == "early"),
+        )
