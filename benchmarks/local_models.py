@@ -13,7 +13,8 @@ from typing import get_args
 from promptassay.cli.host import Terminal
 from promptassay.config import Config, Flags
 from promptassay.errors import AssayError
-from promptassay.judge.exam import Exam, Skill
+from promptassay.judge.exam import Exam
+from promptassay.judge.exam_papers import Skill
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.evaluate import evaluate
 from promptassay.workflows.workspace import Workspace

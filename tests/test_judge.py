@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.judge.exam import papers
-from promptassay.judge.grades import read_grades
+from promptassay.judge.exam_papers import papers
+from promptassay.judge.grades import GRADES
 from promptassay.judge.statistics import is_significant, wilson_interval
 from promptassay.models.calls import Unusable
 from tests.support.cli import measure, run, run_json, write
@@ -32,12 +32,12 @@ ONE_RUBRIC = "- {vars: {x: a}, assert: [{type: llm-rubric, value: Gives a date}]
     ],
 )
 def test_wrapping_is_tolerated(reply):
-    [grade] = read_grades(reply, 1, f"Done. {FORGED}")
+    [grade] = GRADES.read(reply, 1, f"Done. {FORGED}")
     assert (grade.passed, grade.reason) == (False, "no date")
 
 
 def test_a_thinking_tag_inside_a_string_is_text():
-    [grade] = read_grades('{"pass": true, "reason": "has <think>x</think> in it"}', 1, "")
+    [grade] = GRADES.read('{"pass": true, "reason": "has <think>x</think> in it"}', 1, "")
     assert grade.reason == "has <think>x</think> in it"
 
 
@@ -62,14 +62,14 @@ def test_a_thinking_tag_inside_a_string_is_text():
 )
 def test_a_verdict_is_never_guessed(reply, count, why):
     with pytest.raises(Unusable, match=why):
-        read_grades(reply, count, FORGED)
+        GRADES.read(reply, count, FORGED)
 
 
 @given(st.lists(st.tuples(st.booleans(), st.text()), min_size=2, max_size=5), st.randoms())
 def test_verdicts_are_matched_by_id_in_any_order(given, random):
     entries = [{"id": n, "pass": passed, "reason": why} for n, (passed, why) in enumerate(given, 1)]
     random.shuffle(entries)
-    grades = read_grades(f"```json\n{json.dumps({'verdicts': entries})}\n```", len(given), "")
+    grades = GRADES.read(f"```json\n{json.dumps({'verdicts': entries})}\n```", len(given), "")
     assert [grade.passed for grade in grades] == [passed for passed, _ in given]
 
 

@@ -2,26 +2,19 @@
 
 import asyncio
 import json
-import tomllib
 from dataclasses import dataclass
-from functools import cache
-from pathlib import Path
-from typing import Literal
 
 from promptassay.errors import AssayError
-from promptassay.judge.questions import Question, about_prompt, about_reply
-from promptassay.judge.rubric import MUST, Criterion
+from promptassay.judge.exam_papers import Paper, Skill, papers
 from promptassay.models.calls import Request
 from promptassay.models.model import Model
 from promptassay.protocol.assessment import digest
 from promptassay.run.schedule import for_each
-from promptassay.text.files import read_text
-
-Skill = Literal["criteria", "review"]
 
 ITEMS, NEEDED = 20, 16
 _UNSCORED = {
     "criteria": "criteria that need a judge are not scored",
+    "pairwise": "replies are compared by their checks alone",
     "review": "the prompt was not reviewed",
 }
 
@@ -37,20 +30,6 @@ class Outcome:
 
     def __str__(self) -> str:
         return f"{self.right} of {self.answered} right"
-
-
-@cache
-def papers(skill: Skill) -> list[tuple[Question, list[bool]]]:
-    """Asked exactly as the real work is, each with its answers."""
-    found = []
-    for paper in tomllib.loads(read_text(Path(__file__).with_name("exam.toml")))[skill]:
-        items = [Criterion(text, MUST, "", "checklist") for text, _ in paper["items"]]
-        if skill == "review":
-            question = about_prompt(items, paper["prompt"])
-        else:
-            question = about_reply(items, paper["instructions"], paper["input"], paper["reply"])
-        found.append((question, [holds for _, holds in paper["items"]]))
-    return found
 
 
 class Exam:
@@ -107,14 +86,14 @@ class Exam:
         marks: list[bool] = []
         context = self._judge.context
 
-        async def answer(paper: tuple[Question, list[bool]]) -> None:
+        async def answer(paper: Paper) -> None:
             if marks.count(False) > ITEMS - NEEDED:
                 return  # already lost
             context.host.progress(
                 f"{self._judge.name} sits the judge's exam, once", len(marks) / ITEMS
             )
-            given = await paper[0].put_to(self._judge)
-            marks.extend(g.passed == holds for g, holds in zip(given, paper[1], strict=True))
+            given = await paper.question.put_to(self._judge)
+            marks.extend(g.answer == key for g, key in zip(given, paper.answers, strict=True))
 
         await for_each(papers(self._skill), answer, self._judge.jobs)
         self._outcome = outcome = Outcome(sum(marks), len(marks))

@@ -77,7 +77,7 @@ class Grader:
     def is_worth_a_call(self, case: Case) -> bool:
         return self._rubrics[case.variant].is_worth_a_call(case)
 
-    def questions(self, case: Case, reply: Reply) -> list[tuple[list[Criterion], Question]]:
+    def questions(self, case: Case, reply: Reply) -> list[tuple[list[Criterion], Question[Grade]]]:
         """What the judge is asked about this reply: one question, and the author's own."""
         together, alone = [], []
         for criterion in self.criteria(case):

@@ -4,7 +4,8 @@ from typing import get_args
 
 from promptassay.config import Role
 from promptassay.errors import AssayError
-from promptassay.judge.exam import Exam, Skill
+from promptassay.judge.exam import Exam
+from promptassay.judge.exam_papers import Skill
 from promptassay.models.calls import Request
 from promptassay.models.model import Model
 from promptassay.models.openai_compatible import origin

@@ -34,6 +34,7 @@ class Call:
         """Which of the product's prompts this is, or `target` for the user's own."""
         openings = {
             "You are grading": "criteria",
+            "You are comparing": "pair",
             "You are reviewing": "review",
             "You are fixing": "patches",
             "You are revising": "rewrite",

@@ -1,0 +1,60 @@
+"""The exam's items, as the questions that a judge is put."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from promptassay.judge.grades import Grade
+from promptassay.judge.pairwise_questions import Decision, Pair, about_pairs
+from promptassay.judge.questions import Question, about_prompt, about_reply
+from promptassay.judge.rubric import MUST, Criterion
+from promptassay.text.files import read_text
+
+Skill = Literal["criteria", "pairwise", "review"]
+
+_PAIRS_A_PAPER = 5
+
+
+class Paper(NamedTuple):
+    """One call's worth of items."""
+
+    question: Question[Grade] | Question[Decision]
+    answers: Sequence[int]
+
+
+@cache
+def papers(skill: Skill) -> list[Paper]:
+    """Asked with the prompts that the real work is."""
+    if skill == "pairwise":
+        items = pairs()
+        batches = (items[at : at + _PAIRS_A_PAPER] for at in range(0, len(items), _PAIRS_A_PAPER))
+        return [Paper(about_pairs([p for p, _ in b]), [side for _, side in b]) for b in batches]
+    return [
+        Paper(
+            about_prompt(_criteria(entry), entry["prompt"])
+            if skill == "review"
+            else about_reply(
+                _criteria(entry), entry["instructions"], entry["input"], entry["reply"]
+            ),
+            [holds for _, holds in entry["items"]],
+        )
+        for entry in _entries("exam.toml", skill)
+    ]
+
+
+def pairs() -> list[tuple[Pair, int]]:
+    """Each with the side of its better reply."""
+    return [
+        (Pair(entry["task"], entry["input"], tuple(entry["replies"])), entry["winner"] - 1)
+        for entry in _entries("exam_pairs.toml", "pairwise")
+    ]
+
+
+def _criteria(entry: dict[str, Any]) -> list[Criterion]:
+    return [Criterion(text, MUST, "", "checklist") for text, _ in entry["items"]]
+
+
+def _entries(file: str, skill: Skill) -> list[dict[str, Any]]:
+    return list(tomllib.loads(read_text(Path(__file__).with_name(file)))[skill])
