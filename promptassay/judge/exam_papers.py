@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 from promptassay.judge.grades import Grade
+from promptassay.judge.one_token import Poll, about_criterion, about_pair
 from promptassay.judge.pairwise_questions import Decision, Pair, about_pairs
 from promptassay.judge.questions import Question, about_prompt, about_reply
 from promptassay.judge.rubric import MUST, Criterion
@@ -41,6 +42,20 @@ def papers(skill: Skill) -> list[Paper]:
             [holds for _, holds in entry["items"]],
         )
         for entry in _entries("exam.toml", skill)
+    ]
+
+
+@cache
+def polls(skill: Skill) -> list[tuple[Poll, bool]]:
+    """The same items, to be answered by one token, each with whether its first answer is right."""
+    if skill == "review":
+        return []
+    if skill == "pairwise":
+        return [(about_pair(pair), side == 0) for pair, side in pairs()]
+    return [
+        (about_criterion(criterion, entry["instructions"], entry["input"], entry["reply"]), holds)
+        for entry in _entries("exam.toml", skill)
+        for criterion, (_, holds) in zip(_criteria(entry), entry["items"], strict=True)
     ]
 
 

@@ -1,15 +1,19 @@
 """Holds one reply to its criteria: code first, then the judge for the rest."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import starmap
 
 from promptassay.errors import AssayError
 from promptassay.judge.exam import Exam
 from promptassay.judge.grades import Grade
+from promptassay.judge.one_token import Poll, about_criterion, as_grade
 from promptassay.judge.questions import Question, about_reply, by_evaluator
 from promptassay.judge.rubric import Criterion, Rubric
 from promptassay.models.calls import Reply, Request
 from promptassay.models.model import Model
+from promptassay.prompt.cases.github_models import Evaluator
 from promptassay.prompt.cases.model import GROUP, Assertion, Case
 from promptassay.protocol.evaluation import CheckResult, Status
 from promptassay.run.checker import Checker
@@ -77,26 +81,11 @@ class Grader:
     def is_worth_a_call(self, case: Case) -> bool:
         return self._rubrics[case.variant].is_worth_a_call(case)
 
-    def questions(self, case: Case, reply: Reply) -> list[tuple[list[Criterion], Question[Grade]]]:
-        """What the judge is asked about this reply: one question, and the author's own."""
-        together, alone = [], []
-        for criterion in self.criteria(case):
-            given = criterion.assertion
-            if given and given.type == "llm-choice":
-                alone.append(([criterion], by_evaluator(given.value, reply.text)))
-            elif not criterion.code_check:
-                together.append(criterion)
-        if not together:
-            return alone
-        instructions = self._rubrics[case.variant].instructions
-        question = about_reply(together, instructions, case.conversation(reply.earlier), reply.text)
-        return [(together, question), *alone]
-
     def outstanding(self, case: Case, reply: Reply | None) -> list[Request]:
         """The calls that judging this reply still takes, or any reply if it is not known yet."""
         if self.exam.failed:
             return []
-        asked = (question.request for _, question in self.questions(case, reply or Reply("")))
+        asked = (question.request for _, question in self._questions(case, reply or Reply("")))
         return [request for request in asked if not (reply and self.judge.stored(request))]
 
     async def by_code(self, case: Case, reply: Reply) -> list[Mark]:
@@ -107,16 +96,58 @@ class Grader:
         ]
 
     async def by_judge(self, case: Case, reply: Reply) -> list[Mark]:
-        marks = []
-        for judged, question in self.questions(case, reply):
+        if not (judged := self._judged(case)):
+            return []
+        try:
+            if objection := await self.exam.objection():
+                return [Mark(criterion, "unscored", objection) for criterion in judged]
+        except AssayError as error:
+            return [Mark(criterion, "error", str(error)) for criterion in judged]
+
+        async def ask(criteria: list[Criterion], question: Question[Grade] | Poll) -> list[Mark]:
             try:
-                if objection := await self.exam.objection():
-                    marks += [Mark(criterion, "unscored", objection) for criterion in judged]
-                else:
-                    marks += map(_mark, judged, await question.put_to(self.judge))
+                return list(map(_mark, criteria, await self._grades(question)))
             except AssayError as error:
-                marks += [Mark(criterion, "error", str(error)) for criterion in judged]
+                return [Mark(criterion, "error", str(error)) for criterion in criteria]
+
+        # Queued together, so that no other reply comes between them and displaces their prefix.
+        answered = await asyncio.gather(*starmap(ask, self._questions(case, reply)))
+        marks = [mark for group in answered for mark in group]
+        if self.exam.bias is not None:
+            why = (
+                f"{self.judge.name} judges only by one-token answers, so it cannot follow an "
+                "evaluator's own prompt. Choose a stronger `judge`."
+            )
+            marks += [Mark(c, "unscored", why) for c in judged if _evaluator(c)]
         return marks
+
+    def _judged(self, case: Case) -> list[Criterion]:
+        return [criterion for criterion in self.criteria(case) if not criterion.code_check]
+
+    def _questions(
+        self, case: Case, reply: Reply
+    ) -> list[tuple[list[Criterion], Question[Grade] | Poll]]:
+        """One question and the author's own, or else a one-token question for each criterion."""
+        judged = self._judged(case)
+        ours = [criterion for criterion in judged if not _evaluator(criterion)]
+        instructions = self._rubrics[case.variant].instructions
+        shown = (instructions, case.conversation(reply.earlier), reply.text)
+        if self.exam.bias is not None:
+            return [([criterion], about_criterion(criterion, *shown)) for criterion in ours]
+        together = [(ours, about_reply(ours, *shown))] if ours else []
+        alone = [([c], by_evaluator(own, reply.text)) for c in judged if (own := _evaluator(c))]
+        return [*together, *alone]
+
+    async def _grades(self, question: Question[Grade] | Poll) -> list[Grade]:
+        if isinstance(question, Poll):
+            return [as_grade(await question.put_to(self.judge) - (self.exam.bias or 0))]
+        return await question.put_to(self.judge)
+
+
+def _evaluator(criterion: Criterion) -> Evaluator | None:
+    """The author's own prompt for judging it, if there is one."""
+    given = criterion.assertion
+    return given.value if given and given.type == "llm-choice" else None
 
 
 def _mark(criterion: Criterion, grade: Grade) -> Mark:

@@ -48,6 +48,10 @@ class Pair:
             *([as_data("input", self.given)] if self.given else []),
         ]
 
+    @property
+    def shown(self) -> list[str]:
+        return [as_data(f"reply-{number}", reply) for number, reply in enumerate(self.replies, 1)]
+
 
 @dataclass(frozen=True)
 class Decision:
@@ -65,15 +69,11 @@ class Decision:
 
 def about_pairs(pairs: Sequence[Pair]) -> Question[Decision]:
     """Real work is asked one pair at a time; the exam, several."""
-    shown = ["\n\n".join([*pair.setting, *_replies(pair)]) for pair in pairs]
+    shown = ["\n\n".join([*pair.setting, *pair.shown]) for pair in pairs]
     if len(pairs) > 1:
         shown = [f"# Comparison {number}\n\n{text}" for number, text in enumerate(shown, 1)]
     judged = "\n".join(text for pair in pairs for text in (pair.task, pair.given, *pair.replies))
     return question("pairwise", DECISIONS, len(pairs), judged, pairs="\n\n".join(shown))
-
-
-def _replies(pair: Pair) -> list[str]:
-    return [as_data(f"reply-{number}", reply) for number, reply in enumerate(pair.replies, 1)]
 
 
 def _wanted(criterion: Criterion) -> str:

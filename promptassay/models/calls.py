@@ -1,5 +1,6 @@
 """Requests, replies, and the ways in which a call fails."""
 
+import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
@@ -53,6 +54,8 @@ class Reply:
     """Both as they were when the call was made. The cost is None if the price is not known."""
     earlier: tuple[str, ...] = ()
     """In a case with several turns, the replies before this one."""
+    logprobs: dict[str, float] = field(default_factory=dict, hash=False)
+    """Of the likeliest first tokens, if they were asked for and the server gives them."""
 
 
 class CallFailed(AssayError):
@@ -61,6 +64,10 @@ class CallFailed(AssayError):
 
 class NoUsableReply(CallFailed):
     """The model answered twice, and would most likely answer the same way again."""
+
+
+class Rejected(CallFailed):
+    """The server will not take this request, however often it is sent."""
 
 
 class Halted(AssayError):
@@ -102,7 +109,17 @@ def read_completion(data: Any, origin: str) -> Reply:
             "limit" if finish == "length" else "whole",
             int(usage.get("prompt_tokens") or 0),
             int(usage.get("completion_tokens") or 0),
+            logprobs=_first_logprobs(choice),
         )
     except (KeyError, IndexError, TypeError, AttributeError, ValueError):
         advice = "Check that the base URL is that of an OpenAI-compatible API."
         raise CallFailed(f"{origin} gave no completion: {excerpt(str(data))} {advice}") from None
+
+
+def _first_logprobs(choice: Any) -> dict[str, float]:
+    try:
+        listed = choice["logprobs"]["content"][0]["top_logprobs"]
+        ranked = sorted((float(entry["logprob"]), str(entry["token"])) for entry in listed)
+    except (KeyError, IndexError, TypeError, ValueError):
+        return {}  # servers that have none say so in many ways
+    return {token: min(logprob, 0) for logprob, token in ranked if math.isfinite(logprob)}

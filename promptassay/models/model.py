@@ -4,7 +4,7 @@ import asyncio
 import json
 import random
 import time
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Mapping
 from dataclasses import asdict, replace
 from typing import TypeVar
 
@@ -16,6 +16,7 @@ from promptassay.models.calls import (
     Halted,
     NoUsableReply,
     Refused,
+    Rejected,
     Reply,
     Request,
     Unusable,
@@ -94,6 +95,22 @@ class Model:
             else f"{refusal}. Try a stronger model."
         )
         raise NoUsableReply(f"{self.name} gave no usable reply in two tries: {why}")
+
+    async def weigh(self, request: Request, read: Callable[[Mapping[str, float]], T]) -> T:
+        """What `read` makes of the first token's log-probabilities. A retry would get the same."""
+        stored = self.stored(request)
+        reply = stored or await self._call(request, None)
+        if not reply.logprobs:
+            raise NoUsableReply(f"{self.name} gave no log-probabilities.")
+        try:
+            value = read(reply.logprobs)
+        except Unusable as error:
+            raise NoUsableReply(f"{self.name} gave no usable reply: {error}.") from None
+        if stored:
+            self.context.budget.cached += 1
+        else:
+            self._store(request, reply)
+        return value
 
     def stored(self, request: Request, enough: Enough | None = None) -> Reply | None:
         key = self._key(request)
@@ -212,7 +229,7 @@ class Model:
             )
         failure = f"{where} answered HTTP {status}: {said}" if status else f"{where}: {said}."
         if 0 < status < 500 and status not in (408, 409, 429):
-            raise CallFailed(failure)
+            raise Rejected(failure)
         self._failures += 1
         if self._failures >= max(_FAILURES_IN_A_ROW, 3 * self.jobs):
             raise Halted(f"{failure} Try again when the server is well.")

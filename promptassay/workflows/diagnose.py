@@ -14,6 +14,7 @@ from promptassay.protocol.base import Payload
 from promptassay.workflows.engine import Job
 
 _PROBE = Request([Message("user", "Say OK.")], {"max_tokens": 16})
+_SKILLS = {"criteria": "grade criteria", "pairwise": "compare replies", "review": "review prompts"}
 
 
 class RoleStatus(Payload):
@@ -80,8 +81,14 @@ def _notes(role: Role, model: Model) -> list[str]:
     exams = {skill: Exam(model, skill) for skill in get_args(Skill)}
     if exams["criteria"].waived:
         return ["Trusted without an exam."]
-    return [
-        f"Exam in {skill}: "
-        + (f"{'passed' if o.passed else 'failed'}, {o}." if (o := exam.outcome) else "not sat yet.")
-        for skill, exam in exams.items()
-    ]
+    return [_standing(_SKILLS[skill], exam) for skill, exam in exams.items()]
+
+
+def _standing(work: str, exam: Exam) -> str:
+    if exam.closed:
+        return f"Not trusted to {work}: it is too small."
+    if not (outcome := exam.outcome):
+        return f"Not yet trusted to {work}: it sits the exam when that is first needed."
+    if outcome.passed:
+        return f"Trusted to {work}: it passed the exam, {outcome}."
+    return f"Not trusted to {work}: it failed the exam, {outcome}."
