@@ -68,7 +68,7 @@ def _poll(name: str, blocks: list[str], answers: tuple[str, str]) -> Poll:
 
 
 def as_grade(leaning: float) -> Grade:
-    """From a leaning without its bias. How sure the judge is says nothing of how good the reply is."""
+    """From a leaning without its bias. The score is 0 or 1: being sure is not being good."""
     passed = leaning > 0
     return Grade(f"{'Yes' if passed else 'No'}, by {sureness(leaning)}.", passed, float(passed), "")
 
