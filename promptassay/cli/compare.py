@@ -50,7 +50,7 @@ def _roles(_: object, __: object, given: tuple[str, ...]) -> dict[str, Any]:
     multiple=True,
     metavar="SLOT=ROLE",
     callback=_roles,
-    help="Give a slot a role, which is kept. The file itself is `workspace`; `auto` takes one back.",
+    help="A role for a slot, which is kept. The file is `workspace`. `auto` takes a role back.",
 )
 @click.option(
     "--keep-roles", is_flag=True, help="Confirm stored roles after the prompt has changed."

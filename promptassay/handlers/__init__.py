@@ -3,6 +3,7 @@
 from promptassay.handlers import (
     code_actions,
     code_lens,
+    compare,
     completion,
     definition,
     dismiss,
@@ -17,7 +18,7 @@ from promptassay.handlers import (
 )
 from promptassay.server.app import PromptServer
 
-_COMMANDS = (evaluate, rewrite, draft_tests, dismiss, history, preview)
+_COMMANDS = (evaluate, compare, rewrite, draft_tests, dismiss, history, preview)
 _FEATURES = (lifecycle, sync, code_actions, code_lens, hover, completion, definition)
 
 

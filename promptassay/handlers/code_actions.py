@@ -87,7 +87,7 @@ class _Actions:
         def which(message: str, others: int) -> str:
             return f"“{excerpt(message, 70)}”" if others > 1 else "this finding"
 
-        for finding in here:
+        for finding in (finding for finding in here if finding.code != "regression"):
             title = f"Iterate on {which(finding.message, len(here))}"
             yield self._command(title, Kind.QuickFix, commands.ITERATE, improvementId=finding.id)
         if findings:
@@ -107,6 +107,8 @@ class _Actions:
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:
                 yield self._command("Draft tests", Kind.Source, commands.DRAFT_TESTS)
+            if state.subject.suite.cases or state.subject.suite.modality != "text":
+                yield self._command("Compare with…", Kind.Source, commands.COMPARE)
             yield self._command("Restore an earlier version", Kind.Source, commands.RESTORE)
 
     def _patches(self, here: set[str]) -> Iterator[lsp.CodeAction]:

@@ -12,7 +12,7 @@ from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import refresh_lenses
 from promptassay.models.budget import dollars
 from promptassay.prompt.formats import is_partial
-from promptassay.protocol.commands import DRAFT_TESTS, EVALUATE, PREVIEW, REWRITE
+from promptassay.protocol.commands import COMPARE, DRAFT_TESTS, EVALUATE, PREVIEW, REWRITE
 from promptassay.server.app import PromptServer
 from promptassay.server.state import PromptState
 from promptassay.text.prose import excerpt
@@ -71,6 +71,7 @@ def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
     else:
         parts = [
             assessment.headline,
+            str(assessment.standing) if assessment.standing else None,
             f"score {assessment.score.overall}" if assessment.type == "result" else None,
             assessment.model or assessment.judge,
             dollars(assessment.usage.cost) if assessment.usage and assessment.usage.cost else None,
@@ -83,5 +84,7 @@ def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
             yield "Rewrite from evaluation", REWRITE
     if not (state.subject.suite.cases or state.subject.problems or state.running):
         yield "Draft tests", DRAFT_TESTS
+    if assessment and assessment.cases and state.subject.suite.cases and not state.running:
+        yield "Compare", COMPARE
     if state.subject.prompt.template:
         yield state.call or bare_size(state.subject.prompt), PREVIEW

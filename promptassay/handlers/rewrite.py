@@ -30,9 +30,12 @@ async def _command(
     try:
         async with running(server, prompt_at(server, arguments.uri), "Rewriting", token) as run:
             last = run.state.assessment
-            assessment = await run.evaluate(
-                arguments.focus or (last.focus if last else None), reuse=True
-            )
+            current = last and not (arguments.focus or run.state.is_stale(run.document.text))
+            if last and current and last.type == "compare":
+                assessment = last
+            else:
+                focus = arguments.focus or (last.focus if last else None)
+                assessment = await run.evaluate(focus, reuse=True)
             only = (
                 (arguments.improvement_id or await _pick(server, assessment))
                 if one_improvement

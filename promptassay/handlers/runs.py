@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -56,7 +56,7 @@ class Run:
 
     async def evaluate(self, focus: str | None, *, reuse: bool) -> Assessment:
         try:
-            return await evaluate(self.job, self.subject, focus, reuse=reuse, listener=self._show)
+            return await evaluate(self.job, self.subject, focus, reuse=reuse, listener=self.show)
         except AssayError as error:
             if self._is_newest:
                 self.state.obstacle = str(error)
@@ -73,13 +73,15 @@ class Run:
                 publish(self.server, self.document.path)
 
     def wire(self, assessment: Assessment) -> dict[str, object]:
-        return assessment.evaluation(self.document.lines).wire()
+        return assessment.evaluation(
+            replace(self.document, text=assessment.prompt.text).lines
+        ).wire()
 
     @property
     def _is_newest(self) -> bool:
         return self.number >= self.state.newest_run
 
-    def _show(self, stage: Stage, assessment: Assessment) -> None:
+    def show(self, stage: Stage, assessment: Assessment) -> None:
         """A slow older run never overwrites a newer one."""
         if not self._is_newest:
             return

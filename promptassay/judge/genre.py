@@ -10,8 +10,8 @@ _CUES = {
     "rewrite_light": r"\b(?:proofread|copy-?edit|rephrase|reword|paraphrase|polish|translate)\b"
     r"|\b(?:fix|correct) (?:the |any |all )?(?:grammar|spelling|typos)|\brewrite\b",
     "extract": r"\bextract\b|\bpull out\b|\bparse\b|\bfill in the (?:fields|form)\b",
-    "creative": r"\b(?:write|compose|create|generate|tell me)\b[^.\n]{0,30}\b(?:story|poem|haiku|song"
-    r"|lyrics|slogans?|taglines?|limerick|joke|recipe|ad|advert\w*|essay|article|blog post)\b",
+    "creative": r"\b(?:write|compose|create|generate|tell me)\b[^.\n]{0,30}\b(?:story|poem|haiku"
+    r"|song|lyrics|slogans?|taglines?|limerick|joke|recipe|ad|advert\w*|essay|article|blog post)\b",
     "analytical": r"\b(?:analy[sz]e|assess|evaluate|diagnose|critique|audit|investigate)\b"
     r"|\broot cause\b|\bpros and cons\b",
     "conversation_role": r"\b(?:role-?play|persona|in character|chat ?bot)\b"

@@ -3,10 +3,12 @@
 from typing import Any
 
 from promptassay.protocol.base import Payload, Position
+from promptassay.protocol.comparison import Mode, SlotRole
 
 EVALUATE = "promptassay.evaluate"
 REWRITE = "promptassay.rewriteFromEvaluation"
 ITERATE = "promptassay.iterate"
+COMPARE = "promptassay.compare"
 DRAFT_TESTS = "promptassay.draftTests"
 DISMISS = "promptassay.dismiss"
 PREVIEW = "promptassay.preview"
@@ -25,6 +27,11 @@ class Arguments(Payload):
     version: int | str | None = None
     case: int | str | None = None
     position: Position | None = None
+    against: list[str] | str = []
+    mode: Mode | None = None
+    roles: dict[str, SlotRole | None] = {}
+    keep_roles: bool = False
+    dry_run: bool = False
 
 
 class Change(Payload):

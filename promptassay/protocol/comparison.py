@@ -114,7 +114,7 @@ class Comparison(Payload):
     complementarity: Complementarity | None
 
 
-class Preview(Payload):
+class Lineup(Payload):
     """A comparison that has not run yet."""
 
     mode: Mode

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptassay.protocol.assessment import Assessment, Problem, Source
-from promptassay.protocol.comparison import Preview
+from promptassay.protocol.comparison import Lineup
 from promptassay.protocol.evaluation import Usage
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
@@ -25,7 +25,7 @@ class FileReport:
     assessment: Assessment | None = None
     drafted: Source | None = None
     fixed: int = 0
-    preview: Preview | None = None
+    preview: Lineup | None = None
     weakened: list[str] = field(default_factory=list)
     """What the change took away from the tests."""
     gate: bool | None = None

@@ -108,7 +108,10 @@ class History:
 
     def attempts(self, path: Path, conditions: str) -> list[Attempt]:
         """`conditions` stands for the model and the tests that they were ranked under."""
-        query = "SELECT text, status, quality, length_cost FROM attempts WHERE path = ? AND conditions = ?"
+        query = (
+            "SELECT text, status, quality, length_cost FROM attempts"
+            " WHERE path = ? AND conditions = ?"
+        )
         return [Attempt(*row) for row in self._db.run(query, str(path), conditions)]
 
     def keep_attempt(self, path: Path, conditions: str, attempt: Attempt) -> None:

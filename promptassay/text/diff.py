@@ -5,7 +5,7 @@ from itertools import accumulate
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
 from promptassay.text.lines import BOM, line_end, line_start, plain, split_lines, with_line_ends_of
-from promptassay.text.spans import Edit, Span, occurrences
+from promptassay.text.spans import Edit, Span, apply, occurrences
 
 
 def diff(old: str, new: str) -> list[Edit]:
@@ -19,23 +19,22 @@ def changed_lines(text: str, other: str) -> list[Edit]:
     The other text's line ends and byte-order mark do not count.
     """
     other = BOM * text.startswith(BOM) + with_line_ends_of(text, plain(other))
-    edits: list[Edit] = []
+    groups: list[tuple[Span, list[Edit]]] = []
     for hunk in _hunks(text, other):
-        start, end = hunk.span.start, hunk.span.end
+        start, end, members = hunk.span.start, hunk.span.end, [hunk]
         if not hunk.span.of(text).strip():  # take in the line before, or else the line after
             if before := text[:start].rstrip():
                 start = line_start(text, len(before))
             else:
                 end = line_end(text, len(text) - len(text[end:].lstrip()))
-        whole = Edit(
-            Span(start, end), text[start : hunk.span.start] + hunk.text + text[hunk.span.end : end]
-        )
-        if edits and edits[-1].span.end > start:  # that line has changed too
-            last = edits.pop()
-            between = text[last.span.end : hunk.span.start]
-            whole = Edit(Span(last.span.start, end), last.text + between + hunk.text)
-        edits.append(whole)
-    return edits
+        while groups and groups[-1][0].end > start:
+            span, earlier = groups.pop()
+            start, end, members = min(start, span.start), max(end, span.end), earlier + members
+        groups.append((Span(start, end), members))
+    return [
+        Edit(span, apply(span.of(text), [Edit(h.span.shifted(-span.start), h.text) for h in hunks]))
+        for span, hunks in groups
+    ]
 
 
 def shrink(text: str, edit: Edit) -> Edit:

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Literal
 
 from promptassay.checks.answers import leaked_cases
 from promptassay.errors import AssayError
@@ -16,9 +17,9 @@ from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.assessment import Assessment, Finding, digest, finding_id
 from promptassay.protocol.comparison import (
     Comparison,
+    Lineup,
     Mode,
     Objectives,
-    Preview,
     Ranking,
     SnapshotRole,
 )
@@ -45,6 +46,16 @@ from promptassay.workflows.workspace import Subject
 _NEVER_MERGED = ("extract", "rewrite_light")
 
 
+def require_cases(subject: Subject) -> None:
+    subject.require_runnable()
+    if not subject.suite.cases and subject.suite.modality == "text":
+        path = subject.prompt.path
+        raise AssayError(
+            f"{path.name} has no test cases, so there is nothing to compare on. "
+            f"Draft tests, or write some in {tests_beside(path)[0].name}."
+        )
+
+
 async def plan_comparison(
     job: Job,
     subject: Subject,
@@ -54,13 +65,8 @@ async def plan_comparison(
     typed_in: Path | None = None,
 ) -> "Plan | MediaPlan":
     """Everything up to the first call. Without `against`, the slots are the tests file's."""
-    subject.require_runnable()
-    suite, path = subject.suite, subject.prompt.path
-    if not suite.cases and suite.modality == "text":
-        raise AssayError(
-            f"{path.name} has no test cases, so there is nothing to compare on. "
-            f"Draft tests, or write some in {tests_beside(path)[0].name}."
-        )
+    require_cases(subject)
+    suite = subject.suite
     slots = await resolve_slots(job, subject, against or suite.slots, typed_in if against else None)
     if len(slots) < 2:
         raise AssayError("Say what to compare with: --against, or `compare:` in the tests file.")
@@ -70,9 +76,9 @@ async def plan_comparison(
     return await Plan.set_up(job, slots, mode, roles, focus)
 
 
-async def preview(plan: "Plan | MediaPlan") -> Preview:
+async def preview(plan: "Plan | MediaPlan") -> Lineup:
     estimate = str(await plan.estimate())
-    return Preview(mode=plan.mode, roles=plan.roles, pairs=list(plan.pairs), estimate=estimate)
+    return Lineup(mode=plan.mode, roles=plan.roles, pairs=list(plan.pairs), estimate=estimate)
 
 
 def conditions(model: str | None, subject: Subject) -> str:
@@ -261,7 +267,7 @@ class Plan:
         slots = {slot.name: slot for slot in self.slots}
         for entry in reversed(objectives):  # where two have one text, the better stands
             slot, own = slots[entry.slot], self.slots[0].subject
-            status = "best" if entry.recommended else "rejected"
+            status: Literal["best", "rejected"] = "best" if entry.recommended else "rejected"
             attempt = Attempt(
                 slot.subject.prompt.text, status, entry.quality or 0, entry.length_cost
             )

@@ -71,7 +71,7 @@ def _compared(comparison: Comparison) -> str:
         *(f"Conflict: {CONFLICTS[name]}" for name in insights.conflict_signals),
     ]
     if signals:
-        advice = f"Headroom is {signals.improvement_headroom}, and the risk of overfitting {signals.overfit_risk}."
+        advice = f"Headroom: {signals.improvement_headroom}. Overfit risk: {signals.overfit_risk}."
         lines.append(
             f"{advice} Keep the edit small."
             if signals.stop_recommendation != "continue"

@@ -70,7 +70,8 @@ class Editor:
 
     def _on_question(self, params):
         self.questions.append(params)
-        return next((action for action in params.actions if action.title == self.answer), None)
+        answer = self.answer(params) if callable(self.answer) else self.answer
+        return next((action for action in params.actions if action.title == answer), None)
 
     async def until(self, condition, seconds=30):
         async with asyncio.timeout(seconds):

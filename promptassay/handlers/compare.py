@@ -1,0 +1,105 @@
+"""`promptassay.compare`. What its arguments leave open is asked with standard requests."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any, get_args
+
+from lsprotocol import types as lsp
+
+from promptassay.errors import AssayError
+from promptassay.handlers.runs import Run, prompt_at, running
+from promptassay.models.endpoints import alternatives
+from promptassay.prompt.cases.model import SlotSpec
+from promptassay.protocol.commands import COMPARE, Arguments
+from promptassay.protocol.comparison import Lineup, SlotRole
+from promptassay.server.app import PromptServer
+from promptassay.workflows.casting import Wishes
+from promptassay.workflows.compare import plan_comparison, preview, require_cases
+from promptassay.workflows.revision import Revision
+from promptassay.workflows.versions import list_versions
+
+_RUN, _CHANGE = "Compare", "Change a role"
+_OFFERED = 3
+
+
+class _Abandoned(Exception):
+    """The user closed a question."""
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(COMPARE, _command)
+
+
+async def _command(
+    server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
+) -> Any:
+    try:
+        async with running(server, prompt_at(server, arguments.uri), "Comparing", token) as run:
+            return await _compare(run, arguments)
+    except AssayError as error:
+        server.tell(str(error))
+    except _Abandoned:
+        pass
+    return None
+
+
+async def _compare(run: Run, arguments: Arguments) -> Any:
+    given = [arguments.against] if isinstance(arguments.against, str) else arguments.against
+    require_cases(run.subject)
+    named = given or ([] if run.subject.suite.slots else [await _pick_other(run)])
+    against = [SlotSpec.parse(name) for name in named]
+    wishes = Wishes(arguments.mode, arguments.roles, arguments.keep_roles)
+    while True:
+        plan = await plan_comparison(run.job, run.subject, against, wishes, arguments.focus or None)
+        lineup = await preview(plan)
+        if arguments.dry_run:
+            return lineup.wire()
+        if given:  # a program, or a client's own dialog, has settled everything
+            run.job.context.host.progress(str(lineup))
+            break
+        if await _ask(run, str(lineup), [_RUN, *[_CHANGE] * bool(lineup.pairs)]) == _RUN:
+            break
+        wishes = replace(wishes, roles=await _pick_role(run, lineup), mode=None)
+
+    assessment = await plan.run()
+    if assessment.prompt == run.subject.source:  # else another slot is the target
+        run.show("finished", assessment)
+    assert assessment.comparison
+    signals, said = assessment.comparison.stop_signals, assessment.comparison.ranking.comparisons
+    if signals:
+        said = [*said, f"Recommendation: {signals.stop_recommendation}."]
+    elif winner := assessment.comparison.ranking.winner:
+        said = [*said, f"The best is {winner}."]
+    kind = lsp.MessageType.Error if assessment.errors else lsp.MessageType.Info
+    run.server.tell(" ".join([*said, *assessment.errors[:1]]), kind)
+    return run.wire(assessment)
+
+
+async def _ask(run: Run, question: str, options: list[str]) -> str:
+    if answer := await run.job.context.host.choose(question, options):
+        return answer
+    raise _Abandoned
+
+
+async def _pick_other(run: Run) -> str:
+    job, subject = run.job, run.subject
+    earlier = [v for v in list_versions(job.context.history, subject.source) if not v.current]
+    options = {
+        f"v{v.version}: {v.summary or v.origin}": f"v{v.version}" for v in earlier[:_OFFERED]
+    }
+    for name in ("HEAD", "main", "master"):
+        with suppress(AssayError):
+            then = await asyncio.to_thread(Revision.named, name, subject.files.root)
+            options |= {f"git {name}": name} if then.exists(subject.prompt.path) else {}
+    own = job.choice("model", subject.prompt).name
+    models = [name for name in alternatives(job.context.config) if name != own]
+    options |= {f"On {name}": f"model:{name}" for name in models[:_OFFERED]}
+    options["A second run of itself"] = "replica"
+    return options[await _ask(run, f"Compare {subject.prompt.path.name} with what?", [*options])]
+
+
+async def _pick_role(run: Run, lineup: Lineup) -> dict[str, SlotRole | None]:
+    slot = await _ask(run, "Whose role?", [entry.slot for entry in lineup.roles])
+    roles: dict[str, SlotRole | None] = {role: role for role in get_args(SlotRole)} | {"auto": None}
+    return {slot: roles[await _ask(run, f"What is {slot}?", [*roles])]}

@@ -1,0 +1,423 @@
+"""The verdict on save, `compare`, and the gate for a pull request."""
+
+import itertools
+import json
+import re
+import subprocess
+
+import pytest
+
+from tests.support import triage
+from tests.support.cli import measure, run, run_json, tree
+from tests.support.editor import connect
+from tests.support.endpoint import Answer
+
+GOOD = triage.FIXED
+OPEN = "tests:\n" + "".join(
+    f"- {{vars: {{x: q{n}}}, assert: [{{type: contains, value: q}}]}}\n" for n in range(6)
+)
+
+
+def compare(path, *against, more=()):
+    return run_json("compare", path, *(f"--against={other}" for other in against), *more)
+
+
+def metadata(result):
+    return result.report["evaluation"]["metadata"]
+
+
+def prefers(word):
+    def judge(call):
+        first = re.search(r"<reply-1[^>]*>(.*?)</reply-1", call.text, re.S)[1]
+        return {
+            "reason": "It says more.",
+            "winner": 1 if word in first else 2,
+            "lesson": "Give the reason.",
+        }
+
+    return judge
+
+
+@pytest.fixture
+def prose(endpoint, work):
+    """Two prompts whose replies all pass, and a judge that prefers the new one's."""
+    endpoint.script |= {
+        "target": lambda call: call.last.split()[-1] + " because" * ("why" in call.text),
+        "pair": prefers("because"),
+    }
+    return tree(
+        work, {"a.md": "Answer. Say why. {{x}}", "old.md": "Answer. {{x}}", "a.tests.yaml": OPEN}
+    )
+
+
+@pytest.fixture
+def second_model(serve, home):
+    other = serve(**triage.SCRIPT)
+    with (home / "config.toml").open("a") as config:
+        config.write(f'[models.big]\nbaseUrl = "{other.url}"\n')
+    return other
+
+
+def git(folder, *arguments):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.com", *arguments]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+
+
+def commit(folder):
+    git(folder, "init", "-b", "main")
+    git(folder, "add", "-A")
+    git(folder, "commit", "-m", "prompts")
+
+
+async def test_a_save_says_what_broke_and_one_action_takes_it_back(work, endpoint, triage_file):
+    triage_file.write_bytes(GOOD.replace("\n", "\r\n").encode())
+    async with connect(work) as editor:
+        uri = editor.open(triage_file)
+        before = editor.texts[uri]
+        await editor.evaluated(uri)
+        editor.replace(uri, "billing, shipping", "money, parcels")
+        calls = len(endpoint.calls)
+        await editor.evaluated(uri)
+        assert not any("billing, shipping" in c.text for c in endpoint.calls[calls : calls + 6])
+        assert "0/6 pass · worse than v1 (0 fixed, 6 broke)" in (await editor.lenses(uri))[0]
+        [mark] = [d for d in editor.diagnostics[uri] if d.code == "regression"]
+        assert editor.marked(uri, mark.range) == triage.LABELS_LINE.replace(
+            "billing, shipping", "money, parcels"
+        )
+
+        [revert] = [
+            fix for fix in await editor.fixes(uri) if fix.title == "Revert this change, as in v1"
+        ]
+        assert editor.apply(revert.edit) and editor.texts[uri] == before
+        calls = len(endpoint.calls)
+        await editor.evaluated(uri)
+        assert "better than v2 (6 fixed, 0 broke)" in (await editor.lenses(uri))[0]
+        assert len(endpoint.calls) == calls
+
+
+def test_a_changed_requirement_is_no_regression(work, endpoint):
+    endpoint.script["target"] = "one q two"
+    path = tree(work, {"a.md": "Use at most 50 words. {{x}}", "a.tests.yaml": OPEN})
+    measure(path)
+    path.write_text("Use at most 2 words. {{x}}")
+    result = measure(path)
+    assert (result.statuses, result.report["verdict"]["ties"]) == (["fail"] * 6, 6)
+    assert metadata(result)["changedRequirements"] == [
+        "no longer: has at most 50 words",
+        "now: has at most 2 words",
+    ]
+
+
+def test_a_case_that_the_old_version_never_ran_leaves_the_verdict_incomplete(endpoint, triage_file):
+    measure(triage_file)
+    triage_file.write_text(GOOD)
+    triage_file.with_name("triage.tests.csv").write_text(
+        f"{triage.TESTS}a new question here,billing\n"
+    )
+    result = measure(triage_file)
+    assert (result.report["verdict"]["outcome"], result.report["usage"]["calls"]) == (
+        "incomplete",
+        7,
+    )
+
+
+def test_above_temperature_0_a_flip_that_does_not_repeat_is_flaky(work, endpoint):
+    replies = iter(["q", "no", "q", "q"])
+    endpoint.script["target"] = lambda call: next(replies)
+    tests = "- {x: a, expected: q}"
+    path = tree(work, {"a.prompt": "---\ntemperature: 1\n---\nOne {{x}}", "a.tests.yaml": tests})
+    measure(path)
+    path.write_text(path.read_text().replace("One", "Two"))
+    report = measure(path).report
+    assert (report["cases"][0]["flaky"], report["verdict"]["losses"]) == (True, 0)
+    assert "regression" not in [finding["code"] for finding in report["findings"]]
+
+
+def test_repeats_are_sampled_afresh_and_count_as_one_case(work, endpoint):
+    wobble = itertools.cycle(["q", "q", "no"])
+    endpoint.script["target"] = lambda call: next(wobble) if "b" in call.last else "q"
+    path = tree(work, {"a.md": "{{x}}", "a.tests.csv": "x,expected\na,q\nb,q\n"})
+    for _ in range(2):
+        report = measure(path, "--repeat", 3).report
+        assert [(c["status"], c.get("flaky")) for c in report["cases"]] == [
+            ("pass", None),
+            ("fail", True),
+        ]
+        assert report["usage"]["calls"] == 6
+
+
+def test_a_conversation_is_judged_on_its_last_reply(work, endpoint):
+    endpoint.script |= {
+        "target": lambda call: f"reply {len(call.messages)}",
+        "criteria": [{"reason": "r", "pass": True}] * 2,
+    }
+    path = tree(
+        work,
+        {"a.md": "Be a pirate.", "a.tests.yaml": "- {input: Hi, turns: [Drop the act, Please]}"},
+    )
+    report = measure(path).report
+    assert (report["cases"][0]["output"], report["evaluation"]["metadata"]["genre"]) == (
+        "reply 6",
+        "conversation_role",
+    )
+    assert "[assistant]\nreply 4\n\n[user]\nPlease" in endpoint.of("criteria")[0].text
+    assert measure(path).report["usage"]["calls"] == 0
+
+
+def test_the_judge_decides_ties_blind_and_in_both_orders(prose, endpoint):
+    result = compare(prose, "old.md")
+    assert (result.status, result.report["verdict"]) == (
+        0,
+        {"outcome": "better", "wins": 6, "losses": 0, "ties": 0, "errors": 0},
+    )
+    pairs = endpoint.of("pair")
+    assert len(pairs) == 12
+    assert not any(
+        re.search(r"workspace|old\.md|a\.md|mock|baseline|target|Say why", call.text)
+        for call in pairs
+    )
+    found = metadata(result)
+    assert [(r["slot"], r["role"], r["source"]) for r in found["snapshotRoles"]] == [
+        ("workspace", "target", "auto"),
+        ("old.md", "baseline", "auto"),
+    ]
+    assert (found["compareMode"], found["compareStopSignals"]["targetVsBaseline"]) == (
+        "structured",
+        "improved",
+    )
+    assert found["compareInsights"]["learnableSignals"] == ["Give the reason."]
+    assert compare(prose, "old.md").report["usage"]["calls"] == 0
+
+
+@pytest.mark.parametrize(
+    ("judge", "status", "counts"),
+    [
+        ({"reason": "First.", "winner": 1}, 0, (6, 0)),
+        (Answer(status=400), 2, (0, 6)),
+        ("Both are nice.", 2, (0, 6)),
+    ],
+)
+def test_a_biased_judge_ties_and_a_failed_one_is_an_error(prose, endpoint, judge, status, counts):
+    endpoint.script["pair"] = judge
+    result = compare(prose, "old.md")
+    verdict = result.report["verdict"]
+    assert (result.status, verdict["outcome"], (verdict["ties"], verdict["errors"])) == (
+        status,
+        "inconclusive",
+        counts,
+    )
+
+
+def test_four_slots_and_a_replica(work, endpoint, second_model, triage_file):
+    measure(triage_file)
+    triage_file.write_text(GOOD)
+    second_model.script["target"] = lambda call: (
+        "neither" if "labels" in call.text else triage.CASES[call.last.split(": ")[-1].strip()]
+    )
+    result = compare(triage_file, "v1", "model:big", "v1,model:big", "replica")
+    found = metadata(result)
+    assert [(j["kind"], j["signal"]) for j in found["compareJudgements"]] == [
+        ("progress", "improved"),
+        ("gap", "none"),
+        ("change", "unsupported"),
+        ("stability", "stable"),
+    ]
+    assert found["compareInsights"]["conflictSignals"] == ["improvementNotSupportedOnReference"]
+    assert (found["compareStopSignals"]["stopRecommendation"], result.status) == ("review", 0)
+    assert (len(endpoint.of("target")), endpoint.of("pair")) == (18, [])
+
+
+@pytest.mark.parametrize(
+    ("tests", "arguments", "says"),
+    [
+        ("criteria: [Kind]", ["--against=old.md"], "no test cases"),
+        (OPEN, [], "Say what to compare with"),
+        (f"compare: [{{model: big}}]\n{OPEN}", [], "not clear which slot is the target"),
+        (f"compare: [../outside.md]\n{OPEN}", [], "outside the workspace"),
+        (f"compare: ['model:local:a/b']\n{OPEN}", [], "only you can choose a download"),
+        (
+            OPEN,
+            ["--against=old.md", "--role=old.md=target", "--role=workspace=target"],
+            "both the target",
+        ),
+        (OPEN, ["--against=old.md,model:big", "--mode=structured"], "needs a baseline"),
+        (OPEN, ["--against=--output=x"], "no file, stored version or git revision"),
+    ],
+)
+def test_what_is_missing_is_said_before_any_call(
+    prose, work, endpoint, second_model, tests, arguments, says
+):
+    tree(work, {"a.tests.yaml": tests, "../outside.md": "{{x}}"})
+    result = run("compare", prose, *arguments)
+    assert (result.status, says in result.err, endpoint.calls) == (2, True, [])
+
+
+def test_manual_roles_persist_go_stale_and_wait_for_review(prose, work):
+    def roles(*more):
+        result = compare(prose, "old.md", "other.md", more=["--dry-run", *more])
+        return (
+            [(r["role"], r["source"]) for r in result.report["preview"]["roles"][1:]]
+            if not result.status
+            else result.err
+        )
+
+    tree(work, {"other.md": "Reply. {{x}}"})
+    chosen = [("auxiliary", "auto"), ("baseline", "manual")]
+    assert roles("--role=other.md=baseline") == roles() == chosen
+    prose.write_text("Changed. {{x}}")
+    assert "has changed since you chose" in roles()
+    assert roles("--keep-roles") == roles() == chosen
+    tree(work, {"other.md": "Respond. {{x}}"})
+    assert roles() == [("baseline", "auto"), ("auxiliary", "stale")]
+    assert roles("--role=other.md=auto") == roles() == [("baseline", "auto"), ("auxiliary", "auto")]
+
+
+def test_a_candidate_that_lost_a_ranking_is_not_tried_again(work, endpoint, triage_file):
+    lost = triage.PROMPT.replace("Route", "Send")
+    tree(work, {"b.prompt": lost, "c.prompt": GOOD})
+    ranked = metadata(compare(triage_file, "b.prompt", "c.prompt", more=["--mode=generic"]))[
+        "validationReport"
+    ]["pairwise"]
+    assert (ranked["winner"], [entry["onFront"] for entry in ranked["objectives"]]) == (
+        "c.prompt",
+        [True, False, False],
+    )
+    endpoint.script["rewrite"] = lost
+    assert "already lost a ranking" in run("rewrite", triage_file).out
+
+
+def test_image_prompts_are_ranked_by_their_text(work, endpoint):
+    endpoint.script["review"] = lambda call: [
+        {"reason": "r", "pass": n == 0 or "dusk" in call.text, "quote": "fox"} for n in range(4)
+    ]
+    path = tree(
+        work,
+        {
+            "a.md": "A fox.",
+            "b.md": "A fox at dusk, close up, in ink.",
+            "a.tests.yaml": "modality: image\ncompare: [b.md]",
+        },
+    )
+    objectives = metadata(compare(path))["validationReport"]["pairwise"]["objectives"]
+    assert [(o["slot"], o["quality"], o["recommended"]) for o in objectives] == [
+        ("b.md", 1, True),
+        ("workspace", 0.25, False),
+    ]
+    assert "composition" in endpoint.calls[0].text and not endpoint.of("target")
+
+
+def test_a_rewrite_learns_from_a_comparison(prose, work, endpoint):
+    endpoint.script |= {"rewrite": "Answer, and say why. {{x}}"}
+    tree(work, {"old.tests.yaml": OPEN})
+    assert run("rewrite", work / "old.md", "--against", prose, "--write").status == 0
+    brief = endpoint.of("rewrite")[0].text
+    assert (
+        "Worth taking over: Give the reason." in brief and "Conflict: more cases were lost" in brief
+    )
+
+
+async def test_any_client_can_choose_the_other_slot_and_the_roles(
+    prose, work, endpoint, second_model
+):
+    answers = iter(["On big", "Change a role", "model:big", "baseline", "Compare"])
+    second_model.script["target"] = "q"
+    async with connect(work) as editor:
+        editor.answer = lambda question: next(answers)
+        uri = editor.open(prose)
+        evaluation = await editor.command("compare", uri)
+        assert (
+            "Structured" in editor.questions[1].message
+            and "At most 24 calls" in editor.questions[1].message
+        )
+        assert evaluation["metadata"]["snapshotRoles"][1] == {
+            "slot": "model:big",
+            "model": "big",
+            "role": "baseline",
+            "source": "manual",
+        }
+        assert (
+            "better than model:big (6 won, 0 lost; 0 fixed, 0 broke)"
+            in (await editor.lenses(uri))[0]
+        )
+
+        editor.replace(uri, "Answer.", "Reply.")
+        editor.answer, calls = None, len(endpoint.calls)
+        assert await editor.command("compare", uri, against=["model:big"]) is None
+        assert (
+            "Do they still hold?" in editor.questions[-1].message and len(endpoint.calls) == calls
+        )
+
+
+def gate(*arguments):
+    result = run_json("compare", *arguments)
+    return result, {report["path"]: report for report in json.loads(result.out)}
+
+
+def test_the_gate_runs_what_changed(work, endpoint):
+    partial, body = f"{triage.LABELS_LINE}\n", "{{> labels}}\nMessage: {{message}}"
+    tree(work, {"p/_labels.prompt": partial, "p/a.prompt": body, "q/untested.prompt": "Hi {{x}}"})
+    for name in ("p/a", "q/same", "q/moved", "q/fewer", "q/gone"):
+        tree(
+            work,
+            {f"{name}.tests.csv": triage.TESTS}
+            | ({} if name == "p/a" else {f"{name}.prompt": f"{name} {name} {name}\n{GOOD}"}),
+        )
+    commit(work)
+    assert gate("--against=main")[1] == {}
+
+    tree(
+        work,
+        {
+            "p/_labels.prompt": "Be brief.\n",
+            "q/untested.prompt": "Hello {{x}}",
+            "q/fewer.tests.csv": triage.TESTS.rsplit("\n", 2)[0],
+        },
+    )
+    tree(
+        work,
+        {"q/new.prompt": "Something else entirely: {{x}}", "q/new.tests.csv": "x,expected\na,b\n"},
+    )
+    for suffix in (".prompt", ".tests.csv"):
+        (work / f"q/moved{suffix}").rename(work / f"q/renamed{suffix}")
+        (work / f"q/gone{suffix}").unlink()
+    result, reports = gate(".", "--against=main")
+    assert sorted(reports) == [
+        "p/a.prompt",
+        "q/fewer.prompt",
+        "q/gone.prompt",
+        "q/new.prompt",
+        "q/untested.prompt",
+    ]
+    assert (result.status, reports["p/a.prompt"]["verdict"]["outcome"]) == (1, "worse")
+    assert reports["q/fewer.prompt"]["weakenedTests"] == [
+        "case 6 (tracking has not moved for days) was removed"
+    ]
+    assert reports["q/gone.prompt"]["weakenedTests"] == ["it was removed, with 6 cases"]
+    assert "is new" in reports["q/new.prompt"]["notices"][0]
+    assert [
+        gate("q", "--against=main", *more)[0].status for more in ([], ["--fail-on=weakened"])
+    ] == [0, 1]
+
+
+def test_one_broken_case_fails_the_gate_without_a_verdict(work, endpoint, triage_file):
+    triage_file.write_text(GOOD)
+    commit(work)
+    triage_file.write_text(f"Hm. {GOOD}")
+    endpoint.script["target"] = lambda call: (
+        "?" if "Hm." in call.text and "courier" in call.text else triage.target(call)
+    )
+    result = compare(triage_file, "HEAD")
+    assert (result.status, result.report["verdict"]["outcome"]) == (1, "inconclusive")
+    assert compare(triage_file, "HEAD", more=["--fail-on=worse"]).status == 0
+
+
+def test_a_shallow_clone_is_told_what_to_fetch(work, endpoint, triage_file, monkeypatch):
+    commit(work)
+    git(work, "checkout", "-b", "topic")
+    triage_file.write_text(GOOD)
+    git(work, "commit", "-am", "labels")
+    git(work.parent, "clone", "--depth=1", work.as_uri(), "clone")
+    monkeypatch.chdir(clone := work.parent / "clone")
+    [advice] = re.findall(r"`git (fetch .*?)`", run("compare", "--against=main").err)
+    git(clone, *advice.split())
+    assert gate("--against=main")[1]["triage.prompt"]["verdict"]["outcome"] == "better"
