@@ -160,6 +160,7 @@ def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_fil
 def test_every_format_reaches_the_server(open_in_vscode, work):
     samples.write_all(work, samples.FAULTY)
     code = open_in_vscode(work / "g.prompt.md")  # it has a language id of its own
+    expect(code.lens("Evaluate")).to_be_visible()
     for name in samples.FAULTY:
         code.open(work / name)
         code.sees(samples.FAULTY[name])
