@@ -2,6 +2,7 @@
 
 import re
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -85,8 +86,8 @@ def write(prompt: Path, shown: Preview) -> Path:
 
 async def _request(job: Job, subject: Subject, which: int | str | None) -> tuple[str, Request]:
     prompt = subject.prompt
-    Subject(prompt, Suite()).require_runnable()
-    alone = Subject(prompt, Suite(cases=(_case(subject, which),)))
+    replace(subject, suite=Suite()).require_runnable()
+    alone = replace(subject, suite=Suite(cases=(_case(subject, which),)))
     [(name, messages)] = await preview(alone, job.workspace.files, job.sandbox, None, {})
     return name, Request(messages, prompt.header.parameters)
 

@@ -40,7 +40,7 @@ def suggest_in_tag(subject: Subject, tag: TypedTag, files: Files) -> list[Sugges
     if not _takes_a_variable(prompt, tag, is_jinja):
         return []
 
-    subject, (holder, dot, _) = Subject(prompt, subject.suite), tag.typed.rpartition(".")
+    subject, (holder, dot, _) = replace(subject, prompt=prompt), tag.typed.rpartition(".")
     names = {name: name for name in names_under(subject, holder)}
     if tag.opening == "$":
         names = {"ARGUMENTS": "ARGUMENTS"} if "ARGUMENTS".startswith(tag.typed) else {}

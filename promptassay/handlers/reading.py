@@ -1,6 +1,7 @@
 """An open document as a prompt, for the features that answer at the cursor."""
 
 import asyncio
+from dataclasses import replace
 
 from promptassay.errors import AssayError
 from promptassay.prompt.formats import parse
@@ -26,7 +27,7 @@ async def read(
         if earlier_will_do or state.subject.prompt.text == document.text:
             return workspace, state.subject
         prompt = await asyncio.to_thread(parse, path, document.text, workspace.files)
-        return workspace, Subject(prompt, state.subject.suite)
+        return workspace, replace(state.subject, prompt=prompt)
     except AssayError:
         return None
 
