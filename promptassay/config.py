@@ -8,12 +8,12 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import platformdirs
-from pathspec import GitIgnoreSpec
 from pydantic import ConfigDict, Field, ValidationError
 
 from promptassay.errors import AssayError
 from promptassay.protocol.base import Payload
 from promptassay.text.files import read_text
+from promptassay.text.globs import ignore_spec
 from promptassay.text.lines import plain
 
 WORKSPACE_FILE = "promptassay.toml"
@@ -186,7 +186,7 @@ class Config:
 
     def _matches(self, globs: list[str], path: Path) -> bool:
         try:
-            return bool(globs) and GitIgnoreSpec.from_lines(globs).match_file(self.relative(path))
+            return bool(globs) and ignore_spec(globs).match_file(self.relative(path))
         except ValueError as error:
             raise AssayError(f"A glob in the settings cannot be read: {error}.") from None
 

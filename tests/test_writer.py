@@ -404,3 +404,22 @@ def test_the_brief_holds_a_few_anchors_and_no_copied_examples(endpoint, triage_f
     assert sum(text in request.text for text in triage.CASES) == 3
     assert "(fixes 6, breaks 0)" in request.text
     assert "copied" not in request.text
+
+
+def test_a_sentence_may_not_leave_its_condition():
+    old, new = "{{#if a}}Offer a refund.{{/if}}", "Offer a refund.{{#if a}}{{/if}}"
+    assert "out of a condition" in refusal(old, new)
+
+
+def test_an_edit_may_not_change_how_the_file_is_read():
+    guard = Guard(prompt("Sort the text.", "a.md"), Suite(), unsaved())
+    assert "read as python-format" in guard.refusal("Sort the text. Label: {label}", [])
+
+
+@pytest.mark.parametrize(
+    "marked",
+    ['Sort {{q}}.«»\n{{#if h}}\n{{role "model"}}\nok\n{{/if}}', "Sort this.\n{{q}}«»\nLabel:"],
+)
+def test_a_restated_rule_holds_for_every_input_and_comes_before_the_cue(marked):
+    text, place = unmark(marked)
+    assert Layout(prompt(text), []).append("Be brief.").span == place

@@ -8,7 +8,8 @@ from pydantic_core.core_schema import NullableSchema
 
 from promptassay.config import WORKSPACE_FILE, Settings, UserSettings
 from promptassay.prompt.cases.assertions import NOT_RUN, TYPES
-from promptassay.prompt.cases.model import GENRES, GROUP, Priority
+from promptassay.prompt.cases.model import CONSUMERS, GENRES, GROUP, MEASURED, MODALITIES, Priority
+from promptassay.protocol.comparison import SlotRole
 from promptassay.rules import RULES
 
 Schema = dict[str, Any]
@@ -40,7 +41,7 @@ def _table(kind: str, **keys: tuple[str, Schema]) -> Schema:
 def _assertion() -> Schema:
     types = [prefix + kind for prefix in ("", "not-") for kind in (*TYPES, *NOT_RUN)]
     needs_value = [t for t in types if t.removeprefix("not-") in TYPES]
-    needs_value = [t for t in needs_value if not t.endswith(("-json", GROUP))]
+    needs_value = [t for t in needs_value if not t.endswith(("-json", GROUP, *MEASURED))]
 
     def requires(key: str, kinds: list[str]) -> Schema:
         of_kind = {"required": ["type"], "properties": {"type": {"enum": kinds}}}
@@ -75,6 +76,7 @@ def _case() -> Schema:
         expected=("The whole reply, as text or as JSON data.", {}),
         assert_=("Checks on the reply.", {"type": ["array", "null"], "items": _ref("assertion")}),
         threshold=("If set, the case passes by this weighted share of its checks.", _AMOUNT),
+        turns=("What the user says after each reply.", {"type": "array", "items": _TEXT}),
         options=("How the case is run.", options),
         metadata=("Anything else. It is not read.", {}),
     )
@@ -89,6 +91,11 @@ def _tests() -> Schema:
         "minProperties": 1,
         "maxProperties": 1,
     }
+    slot = {
+        "type": "object",
+        "properties": {"prompt": _TEXT, "model": _TEXT, "role": {"enum": list(get_args(SlotRole))}},
+        "additionalProperties": False,
+    }
     suite = _table(
         "suite",
         description=("What these tests are for.", _TEXT),
@@ -97,11 +104,21 @@ def _tests() -> Schema:
             f"What the judge holds every reply to: a text, or one under {', '.join(priorities)}.",
             {"type": ["array", "null"], "items": {"anyOf": [_TEXT, weighted]}},
         ),
+        modality=(
+            "For `image` or `video`, the prompt's text is judged.",
+            {"enum": list(MODALITIES)},
+        ),
+        consumer=("Who reads the reply.", {"enum": list(CONSUMERS)}),
+        lengthBudget=("The length in words that ranks best.", _AMOUNT),
+        compare=(
+            "What `compare` compares with.",
+            {"type": "array", "items": {"anyOf": [_TEXT, slot]}},
+        ),
         defaultTest=("What every case gets.", {"anyOf": [_ref("case"), _FILE]}),
         tests=("The cases.", {"anyOf": [_ref("cases"), _FILE, {"type": "null"}]}),
     ) | {"patternProperties": {"^x-": {"description": "A place for YAML anchors."}}}
     # Without `vars`, a case is written like a table's row, and any other key is a variable.
-    in_a_row = ("description", "expected", "assert")
+    in_a_row = ("description", "expected", "assert", "turns")
     row = {"type": "object", "properties": {key: case["properties"][key] for key in in_a_row}}
     entry = {"if": {"required": ["vars"]}, "then": _ref("case"), "else": row}
     return {

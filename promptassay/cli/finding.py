@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 from pathspec import GitIgnoreSpec
@@ -13,6 +14,7 @@ from promptassay.prompt.cases.skill_evals import skill_of
 from promptassay.prompt.formats import is_partial, looks_like_prompt
 from promptassay.prompt.promptfoo_config import is_config
 from promptassay.reports.file_report import shown_path
+from promptassay.text.globs import lenient_spec
 from promptassay.workflows.workspace import Workspace
 
 _HIDDEN_FOLDERS_READ = (".github", ".claude", ".cursor", ".agents", ".codex", ".gemini")
@@ -63,9 +65,9 @@ def _under(folder: Path, workspace: Workspace, flags: Flags) -> Iterator[tuple[P
         here, (workspace, ignores) = Path(parent), inherited.pop(parent)
         if here != folder and (".git" in (*folders, *files) or "promptassay.toml" in files):
             workspace = workspace_of(here, flags)
-        if ".gitignore" in files:
-            lines = (here / ".gitignore").read_text(errors="replace").splitlines()
-            ignores = [*ignores, (here, GitIgnoreSpec.from_lines(lines))]
+        with suppress(AssayError):
+            if ".gitignore" in files and (listed := workspace.files.read(here / ".gitignore")):
+                ignores = [*ignores, (here, lenient_spec(listed))]
 
         def ignored(
             name: str, specs: list[tuple[Path, GitIgnoreSpec]] = ignores, at: Path = here

@@ -1,5 +1,6 @@
 """What the instruction files of coding agents have in common."""
 
+import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -51,9 +52,11 @@ def _import(path: Path, text: str, files: Files, scan: Scan, depth: int) -> None
             continue
         if not depth:
             scan.links[Span(*found.span())] = file
-        if found[1] not in scan.partials and depth < _MAX_IMPORT_DEPTH:
+        name = Path(os.path.relpath(file, files.root)).as_posix()
+        if name not in scan.partials and depth < _MAX_IMPORT_DEPTH:
             with suppress(AssayError):
-                scan.partials[found[1]] = imported = plain(files.read(file) or "")
+                scan.partials[name] = imported = plain(files.read(file) or "")
+                scan.included.add(files.root / name)
                 _import(file, imported, files, scan, depth + 1)
 
 

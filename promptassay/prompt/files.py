@@ -4,10 +4,14 @@ import glob
 import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
+from itertools import islice, takewhile
 from pathlib import Path
 
 from promptassay.errors import AssayError
 from promptassay.text.files import read_text
+from promptassay.text.globs import matches
+
+_MAX_FOLDERS = 2000
 
 
 @dataclass(frozen=True)
@@ -44,10 +48,20 @@ class Files:
         named = Path(os.path.normpath(folder / pattern))
         if self.exists(named):
             return [named]
-        if not named.is_relative_to(self.root):  # a glob may not search the whole disk
+        if not named.is_relative_to(self.root) or "\0" in pattern:
             return []
-        found = glob.glob(str(named.relative_to(self.root)), root_dir=self.root, recursive=True)
-        return [self.root / name for name in sorted(found) if self.exists(self.root / name)]
+        parts = named.relative_to(self.root).parts
+        fixed = list(takewhile(lambda part: not glob.has_magic(part), parts))
+        base, rest = self.root.joinpath(*fixed), parts[len(fixed) :]
+        below = self._below(base, None if "**" in rest else len(rest)) if rest else ()
+        return sorted(f for f in below if matches(f.relative_to(base).parts, rest))
+
+    def _below(self, base: Path, depth: int | None) -> Iterator[Path]:
+        """Links to folders are not followed, and the search ends after a while."""
+        for parent, folders, names in islice(os.walk(base), _MAX_FOLDERS):
+            deepest = len(Path(parent).relative_to(base).parts) + 1 == depth
+            folders[:] = [] if deepest else sorted(set(folders) - {".git", "node_modules"})
+            yield from (Path(parent, name) for name in names)
 
     def folders_above(self, path: Path) -> Iterator[Path]:
         """The file's folder, and each one around it up to the workspace's."""

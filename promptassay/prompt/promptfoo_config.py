@@ -63,29 +63,33 @@ class Config:
         return [Entry(e.get("raw") or e.get("id") or e, e.string("label")) for e in listed]
 
     def prompt_files(self) -> dict[Path, Entry]:
-        """Less those that are code."""
+        """Less those that are code, private or outside the workspace."""
         return {
             file: entry
             for entry in self.entries
             if entry.pattern and not CODE.search(entry.pattern)
             for file in self.files.matching(self.source.path.parent, entry.pattern)
+            if self.files.permits(file.resolve())
         }
 
-    def header(self, label: str = "") -> Header:
-        """From the first provider that runs the prompt with this label."""
+    def provider(self, label: str = "") -> Node | None:
+        """The first that runs the prompt with this label."""
         providers = self.keys.get("providers") or Node([], self.keys.span)
         for provider in providers.value if isinstance(providers.value, list) else [providers]:
             only = provider.get("prompts")
-            if only and label and label not in (node.value for node in only.scalars()):
-                continue
-            name, settings = provider.get("id") or provider, section(provider, "config")
-            own_server = bool(settings.keys() & {"apiBaseUrl", "apiHost"})
-            model = _model(name.string(), own_server) or None
-            header = Header(model=model, model_span=name.span, tools="tools" in settings)
-            if form := settings.get("response_format"):
-                header = with_response_format(header, form.data(), form.head)
-            return with_parameters(header, settings)
-        return Header()
+            if not (only and label) or label in (node.value for node in only.scalars()):
+                return provider
+        return None
+
+    def header(self, label: str = "") -> Header:
+        if not (provider := self.provider(label)):
+            return Header()
+        name, settings = provider.get("id") or provider, section(provider, "config")
+        model = _model(name.string(), bool(settings.keys() & {"apiBaseUrl", "apiHost"})) or None
+        header = Header(model=model, model_span=name.span, tools="tools" in settings)
+        if form := settings.get("response_format"):
+            header = with_response_format(header, form.data(), form.head)
+        return with_parameters(header, settings)
 
 
 def configs_near(path: Path, files: Files) -> Iterator[Config]:

@@ -15,6 +15,7 @@ from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 _MAX_DEPTH = 64
+_TOO_DEEP = f"YAML may nest {_MAX_DEPTH} levels deep at most."
 _MAX_NODES = 2_000_000  # with aliases expanded
 SURROGATE_PAIR = r"u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}"
 _ESCAPE = re.compile(rf"\\(?:({SURROGATE_PAIR})|.)")
@@ -37,10 +38,12 @@ class Node:
     span: Span
     unquoted: bool = False
     size: int = 1
+    """With aliases expanded. A long text counts for several values."""
     style: str = ""
     """A scalar's quote, or its block's `|` or `>`."""
     key: Span | None = None
     """Of the key that it is the value of."""
+    height: int = 0
 
     @staticmethod
     def of(data: Any, span: Span) -> "Node":
@@ -73,6 +76,9 @@ class Node:
         """The text under these keys. Empty if there is anything else."""
         node = self.get(*path)
         return node.value if node and isinstance(node.value, str) else ""
+
+    def flag(self, *path: str) -> bool:
+        return self.string(*path).lower() == "true"
 
     def scalars(self) -> "Iterator[Node]":
         if isinstance(self.value, str):
@@ -176,7 +182,8 @@ class _Composer:
             return self._anchors[event.anchor]
         if isinstance(event, yaml.ScalarEvent):
             style = event.style or ""
-            node = Node(event.value, span, unquoted=not style and not event.tag, style=style)
+            size = 1 + len(event.value) // 32
+            node = Node(event.value, span, not style and not event.tag, size, style)
         else:
             node = self._collection(isinstance(event, yaml.MappingStartEvent), span, depth)
         if event.anchor:
@@ -185,7 +192,7 @@ class _Composer:
 
     def _collection(self, is_mapping: bool, opening: Span, depth: int) -> Node:
         if depth > _MAX_DEPTH:
-            raise Unreadable(f"YAML may nest {_MAX_DEPTH} levels deep at most.", opening)
+            raise Unreadable(_TOO_DEEP, opening)
         children = []
         event: Any
         for event in self._events:
@@ -197,10 +204,13 @@ class _Composer:
         if event.end_mark.index > event.start_mark.index:
             ends.append(event.end_mark.index + self._offset)
         span = Span(opening.start, max(ends))
+        height = 1 + max((child.height for child in children), default=0)
+        if height > _MAX_DEPTH:
+            raise Unreadable(_TOO_DEEP, opening)
         size = 1 + sum(child.size for child in children)
         if size > _MAX_NODES:
             raise Unreadable(f"YAML may expand to {_MAX_NODES:,} values at most.", opening)
-        return Node(_mapping(children) if is_mapping else children, span, size=size)
+        return Node(_mapping(children) if is_mapping else children, span, size=size, height=height)
 
 
 def _mapping(children: list[Node]) -> dict[str, Node]:

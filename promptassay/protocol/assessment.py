@@ -130,6 +130,7 @@ class Assessment(Payload):
     type: wire.EvaluationType
     prompt: Source
     tests: tuple[Source, ...] = ()
+    partials: dict[str, str] = {}
     model: str | None = None
     judge: str | None = None
     focus: str | None = None

@@ -43,8 +43,13 @@ def missing_file(context: Context) -> Iterator[Hit]:
         if not (name := entry.pattern) or "{{" in name or "://" in name:
             continue
         if CODE.search(name):
+            yield Hit(entry.node.span, "This prompt is code, which is never run.", None, "info")
             name = name.partition(":")[0]  # the function's name follows
         path = tree.locate(folder, name)
+        if not path or not all(files.permits(f.resolve()) for f in files.matching(folder, name)):
+            yield Hit(
+                entry.node.span, f"{name} is private or outside the workspace, so it is not read."
+            )
         if not path or tree.has(path) or files.matching(folder, name):
             continue
         close, places = tree.close_to(path), occurrences(prompt.text, path.name, entry.node.span)

@@ -55,7 +55,7 @@ class PromptState:
         return {s.path: s for s in (*earlier, *self.subject.suite.sources, self.subject.source)}
 
     def depends_on(self, path: Path) -> bool:
-        return path in self.sources or path in self.subject.prompt.scan.links.values()
+        return path in self.sources or path in self.subject.prompt.scan.included
 
     def problems_in(self, path: Path, text: str) -> list[tuple[Problem, Span]]:
         """Those whose passage is still there, and where. One that has moved loses its fix."""
@@ -78,7 +78,8 @@ class PromptState:
             [s for s in tests if s.path != own]
             for tests in (self.shown.tests, self.subject.suite.sources)
         )
-        return then != now or self._drift(text).changed
+        included = self.shown.partials != self.subject.prompt.partials
+        return then != now or included or self._drift(text).changed
 
     def findings(self, text: str) -> list[tuple[Finding, Span]]:
         """Those whose passage is still there, and where."""

@@ -11,6 +11,8 @@ from promptassay.errors import AssayError
 def read_text(path: Path) -> str:
     """The file's text, with its line ends and byte-order mark."""
     try:
+        if path.is_fifo() or path.is_char_device():  # reading one might never end
+            raise AssayError(f"{path.name} is not a regular file.")
         return path.read_bytes().decode()
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1

@@ -30,8 +30,9 @@ def check(workspace: Workspace, subject: Subject) -> list[tuple[Source, Problem]
         # Of equal passages, dismissing one leaves the others.
         alike = (config.relative(source.path), problem.code, passage)
         own_id = finding_id(alike[0], problem.code, str(seen[alike]), ascii(passage))
-        seen.update([alike, problem.code])
-        if level != "off" and own_id not in dismissed and seen[problem.code] <= _MAX_OF_A_KIND:
+        seen[alike] += 1
+        if level != "off" and own_id not in dismissed and seen[problem.code] < _MAX_OF_A_KIND:
+            seen[problem.code] += 1
             found.append((source, problem.model_copy(update={"id": own_id, "severity": level})))
     return found
 

@@ -2,10 +2,10 @@
 
 import os
 import subprocess
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
 from rapidfuzz.distance import Indel
 
 from promptassay.errors import AssayError
@@ -52,12 +52,8 @@ class Revision(Files):
     def exists(self, path: Path) -> bool:
         return Path(os.path.normpath(path)) in self.tracked
 
-    def matching(self, folder: Path, pattern: str) -> list[Path]:
-        named = Path(os.path.normpath(folder / pattern))
-        if self.exists(named) or not named.is_relative_to(self.root):
-            return [named] * self.exists(named)
-        spec = GitIgnoreSpec.from_lines([f"/{named.relative_to(self.root).as_posix()}"])
-        return sorted(file for file in self.tracked if spec.match_file(file.relative_to(self.root)))
+    def _below(self, base: Path, depth: int | None) -> Iterator[Path]:
+        return (file for file in self.tracked if file.is_relative_to(base))
 
     @property
     def gone(self) -> list[Path]:

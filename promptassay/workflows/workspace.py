@@ -58,8 +58,11 @@ class Workspace:
 
     def text(self, path: Path) -> str:
         """Of a prompt. A link may not lead out of the workspace."""
-        linked = path not in self.unsaved and path.is_symlink()
-        return (self.files.read(path) if linked else None) or self.files.text(path)
+        if path in self.unsaved or not path.is_symlink():
+            return self.files.text(path)
+        if (text := self.files.read(path)) is None:
+            raise AssayError(f"{path.name} is a link that leads to no file.")
+        return text
 
     def is_prompt(self, path: Path) -> bool:
         if self.config.excludes(path) or is_partial(path) or prompts_beside(path):

@@ -1,16 +1,19 @@
 """Chooses the few cases that are worth showing as examples."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
+from promptassay.prompt.formats.prompty import ROLE_LINE
 from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.text.prose import content_words
 
 _MAX_LABELS_SHOWN = 12
 _OPEN_ENDED_SHOWN = 3
 _MAX_LENGTH = 1200
+_SYNTAX = re.compile(r"\{[{%#]|<<<|\$\{|\$ARGUMENTS")
 
 
 def choose(
@@ -32,12 +35,8 @@ def choose(
 def _can_be_shown(case: Case) -> bool:
     """Not if it is long, or would read as template syntax."""
     text = f"{case.input}\n{as_text(case.answer)}"
-    return (
-        case.answer is not None
-        and len(text) <= _MAX_LENGTH
-        and "{{" not in text
-        and "<<<" not in text
-    )
+    live = _SYNTAX.search(text) or ROLE_LINE.search(text)
+    return case.answer is not None and len(text) <= _MAX_LENGTH and not live
 
 
 def _most_typical(cases: Sequence[Case], group: list[int], failed: set[int]) -> int:

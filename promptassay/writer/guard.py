@@ -8,16 +8,19 @@ from dataclasses import dataclass
 from promptassay.checks.answers import leaked_cases
 from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.files import Files
-from promptassay.prompt.formats import python_format, revised
+from promptassay.prompt.formats import parse, python_format, revised
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.diff import diff
 from promptassay.text.language import changes_language
 from promptassay.text.prose import (
+    blank,
     content_words,
+    excerpt,
+    sentences,
     without_code,
 )
-from promptassay.text.spans import apply
+from promptassay.text.spans import Span, apply
 from promptassay.writer.requirements import lost_requirements
 
 _OPENING_REMARK = re.compile(
@@ -54,7 +57,13 @@ class Guard:
         old, new = self.prompt, revised(self.prompt, text, self.files)
         named = [finding.span for finding in fixing if finding.names_passage]
         musts = [criterion for priority, criterion in self.suite.criteria if priority == "must"]
-        reasons = [_template(old, new), lost_requirements(old, new, named, musts)]
+        saved = parse(old.path, text, self.files)
+        reasons = [
+            _template(old, new),
+            _logic(old, new, named),
+            _as_saved(new, saved),
+            lost_requirements(old, new, named, musts),
+        ]
         if not from_failures:
             reasons += [_manner(old, new, len(fixing)), self._leaks(new)]
         return next((reason for group in reasons for reason in group), None)
@@ -102,6 +111,29 @@ def _template(old: Prompt, new: Prompt) -> Iterator[str]:
         yield "it adds template syntax that this format does not have"
     if python_format.doubles_braces(old) and not python_format.doubles_braces(new):
         yield "it adds a brace that is not doubled"
+
+
+def _as_saved(new: Prompt, saved: Prompt) -> Iterator[str]:
+    """Once it is saved, its format is told afresh."""
+    for name in sorted(saved.variables ^ new.variables):
+        yield f"it has the file read as {saved.format}, where `{name}` means something else"
+
+
+def _logic(old: Prompt, new: Prompt, named: Sequence[Span]) -> Iterator[str]:
+    """A sentence that moves into or out of a condition holds for other inputs than before."""
+
+    def places(prompt: Prompt, but: Sequence[Span]) -> set[tuple[str, bool]]:
+        text = blank(prompt.unmarked, [tag.span for tag in prompt.tags if tag.kind == "logic"])
+        return {
+            (span.of(text), any(block.contains(span) for block in prompt.conditionals))
+            for span in sentences(text)
+            if not any(map(span.overlaps, but))
+        }
+
+    before, after = (places(old, named), places(new, ())) if old.conditionals else (set(), set())
+    for sentence, inside in sorted(before - after):
+        if (sentence, not inside) in after - before:
+            yield f"it moves “{excerpt(sentence, 60)}” {'out of' if inside else 'into'} a condition"
 
 
 def _stray_braces(prompt: Prompt) -> int:

@@ -15,6 +15,7 @@ from promptassay.text.spans import Edit, Span
 
 _OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,30}[:：]""")
 _CLOSER = re.compile(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
+_INSTRUCTION = re.compile(r"[\r\n][^\r\n]*\w[.!。][ \t]*[\r\n]")
 _CUE = re.compile(r"\s*([^.!?\r\n]{1,20}[:：])")
 
 
@@ -41,7 +42,12 @@ class Layout:
         """Add a paragraph where it is read last."""
         prompt = self._prompt
         asking = [span for role, span in prompt.turns if role != "model"] or [prompt.body]
-        return Edit.insert(trimmed(prompt.text, asking[-1]).end, f"\n\n{text}")
+        end = trimmed(prompt.unmarked, asking[-1]).end
+        last_line = max(line_start(prompt.unmarked, end), asking[-1].start)
+        if last_line > asking[-1].start and _CUE.fullmatch(prompt.unmarked, last_line, end):
+            end = last_line  # a cue such as "Label:" stays last
+        end = trimmed(prompt.unmarked, Span(prompt.body.start, _outside_blocks(prompt, end))).end
+        return Edit.insert(end, f"\n\n{text}")
 
     def demonstrate(self, cases: Sequence[Case]) -> Edit:
         """Show each case and its answer the way that a real input will be shown."""
@@ -95,6 +101,13 @@ def _input_slot(prompt: Prompt, cases: Sequence[Case]) -> Span | None:
     tags = varying or inputs
     turn = next(span for _, span in reversed(prompt.turns) if span.contains(tags[-1].span))
     tags = [tag for tag in tags if turn.contains(tag.span)]
+    # A whole sentence on a line between two variables is an instruction, and no part of the input.
+    gaps = [
+        n
+        for n in range(1, len(tags))
+        if _INSTRUCTION.search(text, tags[n - 1].span.end, tags[n].span.start)
+    ]
+    tags = tags[max(gaps, default=0) :]
     start = max(line_start(text, tags[0].span.start), turn.start)
     end = min(line_end(text, tags[-1].span.end), turn.end)
     for block in [*prompt.conditionals, *code_blocks(text)]:

@@ -241,3 +241,19 @@ def test_a_fix_inside_a_yaml_string(nvim, work):
     nvim.keys("3Ggra")
     nvim.choose(samples.FIX)
     nvim.has_text(samples.IN_YAML_FIXED)
+
+
+def test_the_verdict_on_save_its_revert_and_a_comparison(nvim, triage_file):
+    triage_file.write_text(triage.FIXED)
+    nvim.open(triage_file)
+    nvim.keys(":write<CR>")
+    nvim.sees("6/6 pass")
+    nvim.keys(":%s/billing, shipping/money, parcels/<CR>:write<CR>")
+    nvim.sees("worse than v1 (0 fixed, 6 broke)")
+    nvim.keys(":Promptassay compare<CR>")
+    nvim.choose("v1")
+    nvim.choose("Compare")
+    nvim.is_told("workspace is worse than v1")
+    nvim.keys("<CR>3Ggra")
+    nvim.choose("Revert this change")
+    nvim.has_text(triage.FIXED)

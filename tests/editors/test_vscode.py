@@ -62,7 +62,9 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
         code.page.screenshot(path=tools.ROOT / picture, clip=TOP_OF_WINDOW)
     code.keys.press("Enter")
     code.has_text(sample(triage.FIXED))
-    expect(code.lens("6/6 pass · score 100 · mock")).to_be_visible()
+    expect(
+        code.lens("6/6 pass · better than v1 (6 fixed, 0 broke) · score 100 · mock")
+    ).to_be_visible()
     code.keys.press(UNDO)
     code.has_text(sample(triage.PROMPT))
 
@@ -237,3 +239,26 @@ def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
     code.go_to(line=3)
     code.quick_fix(samples.FIX)
     code.has_text(samples.IN_YAML_FIXED)
+
+
+def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoint, triage_file):
+    triage_file.write_text(triage.FIXED)
+    code = open_in_vscode(triage_file)
+    code.go_to(line=3)
+    code.keys.press(SAVE)
+    expect(code.page.locator(".codelens-decoration")).to_contain_text("6/6 pass")
+    code.keys.press("End")
+    for _ in "shipping.":
+        code.keys.press("Backspace")
+    code.keys.press(SAVE)
+    expect(code.page.locator(".codelens-decoration")).to_contain_text(
+        "worse than v1 (0 fixed, 6 broke)"
+    )
+
+    code.run("promptassay: Compare With…")
+    code.page.get_by_role("button", name="v1: 6/6 pass").click()
+    code.page.get_by_role("button", name="Compare", exact=True).last.click()
+    code.is_told("workspace is worse than v1")
+    code.go_to(line=3)
+    code.quick_fix("Revert this change, as in v1")
+    code.has_text(triage.FIXED)

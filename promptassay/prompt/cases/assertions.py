@@ -3,9 +3,10 @@
 import difflib
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 from promptassay.prompt.cases.model import GROUP, MEASURED, Assertion
@@ -42,12 +43,17 @@ _SHORTHANDS = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
 _LOGIC = re.compile(r"\{%|\{\{[^{}]*[|(\[][^{}]*\}\}")
 
 
-def refuse_typos(keys: Mapping[str, Node], known: Collection[str]) -> None:
+def refuse_typos(keys: Mapping[str, Node], known: tuple[str, ...]) -> None:
     """A misspelt key would silently drop checks. Keys that other tools read are let be."""
-    for key in keys.keys() - known:
-        if close := difflib.get_close_matches(key.lower(), known, 1, 0.75):
+    for key in sorted(keys.keys() - known):
+        if close := _closest(key.lower(), known):
             place = keys[key].key or keys[key].span
             raise Unreadable(f"`{key}` is not a key here. Is it `{close[0]}`?", place)
+
+
+@lru_cache(maxsize=256)
+def _closest(key: str, known: tuple[str, ...]) -> list[str]:
+    return difflib.get_close_matches(key, known, 1, 0.75)
 
 
 def number(node: Node | None, what: str) -> float | None:
@@ -91,7 +97,7 @@ class AssertionReader:
         self._references, self._root, self._imported = references, root, imported
 
     def read(self, node: Node, values: Mapping[str, Any], depth: int = 0) -> Assertion:
-        node = self.resolved(node)
+        self._references.step(node := self.resolved(node))
         refuse_typos(node.mapping("An assertion"), ("type", "value", "threshold", "weight"))
         if not (named := node.get("type")):
             raise Unreadable("An assertion needs a `type`, such as `equals`.", node.span)
@@ -185,5 +191,7 @@ def _data(node: Node) -> Any:
 
 def _as_in_javascript(pattern: str) -> str:
     """There, `$` does not match before a last line break, and `\\w` and `\\d` are ASCII."""
-    ends = re.sub(r"\\.|\[(?:\\.|[^\]])*\]|\$", lambda m: r"\Z" if m[0] == "$" else m[0], pattern)
+    ends = re.sub(
+        r"\\.|\[(?:\\.|[^\]\\])*+\]?|\$", lambda m: r"\Z" if m[0] == "$" else m[0], pattern
+    )
     return f"(?a){ends}" if re.search(r"\\[wdbWDB]", pattern) else ends

@@ -48,7 +48,7 @@ def load_suite(prompt: Prompt, files: Files, only: Source | None = None) -> Suit
     if prompt.alternatives:
         cases = [
             replace(case, name=f"{case.name}, prompt {variant + 1}", variant=variant)
-            for case in cases
+            for case in cases[: MAX_CASES // len(prompt.alternatives) + 1]
             for variant in range(len(prompt.alternatives))
         ]
     suite = replace(suite, sources=tuple(references.sources.values()), cases=tuple(cases))

@@ -11,6 +11,7 @@ from promptassay.prompt.promptfoo_config import CODE
 from promptassay.prompt.yaml_nodes import Node, Unreadable
 from promptassay.protocol.assessment import Source
 
+_MAX_STEPS = 250_000
 _MEDIA = (".png", ".jpg", ".jpeg", ".gif", ".webp", ".pdf", ".mp3", ".wav", ".mp4", ".xlsx")
 
 
@@ -30,6 +31,15 @@ class References:
         self.files = files
         self.sources: dict[Path, Source] = {}
         self._open: list[Source] = []
+        self._steps = 0
+
+    def step(self, node: Node, cost: int = 1) -> None:
+        """References can multiply, so all the work on one suite is counted."""
+        self._steps += cost
+        if self._steps > _MAX_STEPS:
+            raise Unreadable(
+                "These tests expand to more checks and files than can be run.", node.span
+            )
 
     @property
     def current(self) -> Source:
@@ -59,6 +69,7 @@ class References:
             found = [Source(path=path, text=self.files.read(path) or "") for path in paths]
         except AssayError as error:
             raise Unreadable(str(error), node.span, "missing-file") from None
+        self.step(node, 5 * len(found))
         if not found:
             raise Unreadable(f"There is no {name}.", node.span, "missing-file")
         if any(source in self._open for source in found):

@@ -47,7 +47,7 @@ def _test(row: dict[str, Any], span: Span) -> Node:
     test: dict[str, Any] = {"vars": {}, "assert": [], "options": {}}
     for name, cell in row.items():
         special = name.casefold().removeprefix("__")
-        if name == "turns" and isinstance(cell, list):
+        if name in ("turns", "assert") and isinstance(cell, list):
             test[name] = cell
         elif not name.startswith("__"):
             test["vars"][special if special == "expected" else name] = cell

@@ -17,7 +17,7 @@ from promptassay.prompt.cases.own_keys import OWN_KEYS, suite_without_cases
 from promptassay.prompt.cases.references import NotRun, References, refers_to_file
 from promptassay.prompt.cases.tables import csv_tests, jsonl_tests
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.promptfoo_config import is_config
+from promptassay.prompt.promptfoo_config import Config, is_config
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES, as_text
 from promptassay.prompt.values import wanted
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
@@ -41,6 +41,9 @@ class _Test:
     def get(self, *path: str) -> Node | None:
         return Node(self.keys, Span(0, 0)).get(*path)
 
+    def flag(self, *path: str) -> bool:
+        return Node(self.keys, Span(0, 0)).flag(*path)
+
 
 def yaml_suite(source: Source, prompt: Prompt, references: References) -> Suite:
     """`source` may also be a table. Raises `Faulty`."""
@@ -55,6 +58,10 @@ class _Reader:
         self._root = self._document(source)
         self._assertions = AssertionReader(references, self._root, imported=self._imported)
         self._default = _Test(source)
+        provider = Config(source, references.files).provider() if self._imported else None
+        self._code = "extensions" if self._root.get("extensions") else ""
+        """A key that has code take part in every test."""
+        self._code = "transform" if provider and provider.get("transform") else self._code
 
     def suite(self) -> Suite:
         root = self._root
@@ -122,6 +129,10 @@ class _Reader:
             refuse_typos(keys, _CASE_KEYS)
         else:  # written like a table's row
             row = {name: value for name, value in keys.items() if name not in _CASE_KEYS}
+            unused = {name: v for name, v in row.items() if name not in self._prompt.variables}
+            refuse_typos(
+                {n: v for n, v in unused.items() if n[:3] in ("exp", "ass")}, ("expected", "assert")
+            )
             keys = {k: keys[k] for k in _CASE_KEYS if k in keys} | {"vars": Node(row, node.span)}
         test = _Test(source, keys)
 
@@ -148,8 +159,10 @@ class _Reader:
                 raise NotRun(f"`{option}` takes code or another test's reply")
             if key := next((k for k in ("provider", "providerOutput") if test.get(k)), None):
                 raise NotRun(f"the test has a `{key}` of its own")
-            if setting("assertScoringFunction"):
-                raise NotRun("`assertScoringFunction` is code, which is never run")
+            if code := self._code or (
+                "assertScoringFunction" * bool(setting("assertScoringFunction"))
+            ):
+                raise NotRun(f"`{code}` is code, which is never run")
             if "_conversation" in self._prompt.variables:
                 raise NotRun("`_conversation` takes the replies to other tests")
             values = self._values(self._default) | self._values(test)
@@ -158,20 +171,27 @@ class _Reader:
             shown = given.data(as_written=True) if given and isinstance(given.value, dict) else {}
             yield replace(case, variables=shown, obstacle=str(why))
             return
-        for each in self._expanded(values, bool(setting("options", "disableVarExpansion"))):
+        for each in self._expanded(
+            values, any(t.flag("options", "disableVarExpansion") for t in (test, self._default))
+        ):
             yield self._with_assertions(case, test, each)
 
     def _with_assertions(self, case: Case, test: _Test, values: dict[str, Any]) -> Case:
         assertions: list[Assertion] = []
-        inherits = not test.get("options", "disableDefaultAsserts")
+        templates = []
+        inherits = not test.flag("options", "disableDefaultAsserts")
         for part in (self._default, test) if inherits else (test,):
             if listed := part.get("assert"):
                 with self._references.reading(part.source):
                     entries = listed.items("`assert`")
+                    templates += [n.string() for n in listed.scalars() if "{{" in n.string()]
                     assertions += [self._assertions.read(entry, values) for entry in entries]
         is_variable = self._imported or "expected" in self._prompt.variables
-        column = None if is_variable or assertions else test.get("vars", "expected")
-        if expected := None if self._imported else test.get("expected") or column:
+        # A column that an assertion reads, as in `contains: {{expected}}`, is checked by that.
+        is_read = is_variable or any("expected" in template for template in templates)
+        column = None if is_read else test.get("vars", "expected")
+        expected = test.get("expected") or column or self._default.get("expected")
+        if expected and not self._imported:
             assertions += expecting(expected)
         # The answer is not part of the input, or the judge and the examples would show it as such.
         given = {name: value for name, value in values.items() if is_variable or name != "expected"}

@@ -101,6 +101,6 @@ def _inputs(schema: Node | None) -> tuple[dict[str, Input] | None, list[str]]:
             kind.strip() or node.string("type"),
             description.strip() or node.string("description"),
         )
-        if field[2] or (fields and required and name not in required.data()):
+        if field[2] or (fields and required and name not in (n.value for n in required.scalars())):
             optional.append(name)
     return None if "" in inputs else inputs, optional  # `(*)` allows any other name

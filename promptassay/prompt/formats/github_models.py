@@ -86,7 +86,7 @@ def _schema(text: str, node: Node) -> object:
         at = min(error.pos, len(error.doc.rstrip()) - 1)
         place = Scalar.of(text, node, "").in_file(Span(at, at + 1)) if at >= 0 else node.head
         raise Unreadable(f"This is not valid JSON: {error.msg}.", place, "invalid-schema") from None
-    except RecursionError:
+    except (RecursionError, ValueError):
         named = None
     if not (isinstance(named, dict) and isinstance(named.get("schema"), dict)):
         raise Unreadable("`jsonSchema` needs a `name` and a `schema`.", node.head, "invalid-schema")

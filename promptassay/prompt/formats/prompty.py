@@ -45,7 +45,7 @@ KEYS: Mapping[str, str] = {
     "template": "The body's language: `jinja2` or `mustache`.",
 }
 ROLE_LINE = re.compile(
-    r"^[ \t]*#?[ \t]*(system|user|assistant|developer|function)"
+    r"^[ \t]*+(?:#[ \t]*+)?(system|user|assistant|developer|function)"
     r"(?:\[[^\]\r\n]*\])?[ \t]*:[ \t]*\r?$",
     re.I | re.M,
 )
@@ -106,6 +106,7 @@ class _Resolver:
             if (text := self._files.read(file)) is None:
                 raise AssayError(f"There is no {named[1]} beside this file.")
             self._scan.links[node.span] = file
+            self._scan.included.add(file)
             if file.suffix.lower() not in (".json", ".yaml", ".yml"):
                 return plain(text)
             return parse_document(text).data(as_written=as_written)

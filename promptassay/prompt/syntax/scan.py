@@ -71,6 +71,8 @@ class Scan:
     """The text of the files that it includes, by their names in the template."""
     links: dict[Span, Path] = field(default_factory=dict)
     """Where it refers to another file."""
+    included: set[Path] = field(default_factory=set)
+    """Those files, and the ones that they refer to."""
 
     def complain(self, message: str, span: Span, code: str = "invalid-template") -> None:
         self.problems.append(Problem(code=code, message=message, span=span))
@@ -85,6 +87,7 @@ class Scan:
         self.helpers |= other.helpers
         self.uses_everything |= other.uses_everything
         self.partials |= other.partials
+        self.included |= other.included
         self.links |= {place(span): path for span, path in other.links.items()}
 
 
@@ -115,6 +118,7 @@ def load_includes(
             raise AssayError(f"`{name}` is missing: there is no {file_name(name)} here or above.")
         if not through:
             scan.links[include.span] = file
+        scan.included.add(file)
         if name not in known:
             scan.partials[name] = text = plain(files.read(file) or "")
             inner = syntax.scan(text, Span(0, len(text)))

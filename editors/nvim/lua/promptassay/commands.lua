@@ -75,6 +75,11 @@ function subcommands.iterate(client, bufnr)
   execute(client, bufnr, 'iterate', { improvementId = #ids == 1 and ids[1] or nil })
 end
 
+--- With nothing named, the server asks.
+function subcommands.compare(client, bufnr, others)
+  execute(client, bufnr, 'compare', { against = others and vim.split(others, '%s+') })
+end
+
 function subcommands.draft(client, bufnr)
   execute(client, bufnr, 'draftTests', {}, save_changed)
 end
