@@ -9,18 +9,16 @@ from lsprotocol import types as lsp
 
 from promptassay.assist.completion import complete
 from promptassay.assist.definition import definitions
-from promptassay.assist.hover import explain, rule_page
+from promptassay.assist.hover import explain
 from promptassay.assist.schemas import SCHEMAS
 from promptassay.assist.target import quiet_job
 from promptassay.config import Flags, load_config
 from promptassay.models.catalogue import listings
 from promptassay.models.endpoints import with_provider
 from promptassay.prompt.cases import yaml_suite
-from promptassay.protocol.assessment import Problem
 from promptassay.rules import RULES
-from promptassay.rules.rule import rule
 from promptassay.server.documents import path_of
-from promptassay.text.spans import Span, apply
+from promptassay.text.spans import apply
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.workspace import Workspace
 from tests.support.cli import run
@@ -208,22 +206,14 @@ async def test_hover_on_a_model_says_which_one_runs_and_why(hovered, endpoint, m
     assert said.endswith("The prompt runs on mock\n  price unknown")
 
 
-@pytest.fixture
-def a_rule(monkeypatch):
-    @rule("shouting", "info")
-    def shouting(context):
-        """A passage is in capitals.
-
-        Models need no `EMPHASIS`.
-        """
-
-    monkeypatch.setitem(RULES, "shouting", shouting)
-
-
-def test_a_rules_page_is_shown_on_its_finding(a_rule):
-    note = rule_page(Problem(code="shouting", message="", span=Span(0, 1)), Span(0, 1))
-    assert note.markdown
-    assert note.text.endswith("A passage is in capitals.\n\nModels need no `EMPHASIS`.")
+async def test_a_rules_page_is_shown_on_its_finding(work):
+    (path := work / "a.prompt").write_text(HEADER + "Greet {{nmae}} {{tone}}.")
+    async with connect(work) as editor:
+        uri = editor.open(path)
+        found = await editor.until(lambda: editor.diagnostics.get(uri))
+        [typo] = [diagnostic for diagnostic in found if diagnostic.code == "undefined-variable"]
+        hover = await editor.hover(uri, typo.range.start)
+    assert hover == f"**undefined-variable**\n\n{RULES['undefined-variable'].page}"
 
 
 @pytest.mark.parametrize(
@@ -352,6 +342,13 @@ async def test_without_cases_or_capabilities_there_still_is_a_preview(work):
         assert editor.messages == [f"The preview is in {path_of(result['uri'])}."]
 
 
+async def test_a_preview_names_what_is_attached(work):
+    (path := work / "a.prompt").write_text('Describe it.{{media url="cat.png"}}')
+    async with connect(work) as editor:
+        result = await editor.command("preview", editor.open(path))
+    assert path_of(result["uri"]).read_text().endswith("Describe it.\n(attaches cat.png)\n")
+
+
 def faults(kind, data):
     Draft7Validator.check_schema(schema := SCHEMAS[kind]())
     return [error.message for error in Draft7Validator(schema).iter_errors(data)]
@@ -373,7 +370,9 @@ def test_the_schema_has_every_key_that_is_read():
 
 def test_the_examples_and_the_manual_fit_the_schemas():
     examples = [file.read_text() for file in ROOT.glob("examples/**/*.tests.y*ml")]
-    rows = "- {message: Hi, expected: Hello}\n- file://more.csv"
+    rows = (
+        "- {message: Hi, expected: Hello, assert: [{type: cost, threshold: 1}]}\n- file://more.csv"
+    )
     for text in [*examples, *blocks("yaml"), rows]:
         assert faults("tests", yaml.load(text, yaml.CSafeLoader)) == []
     for text in blocks("toml"):
@@ -391,17 +390,18 @@ def test_the_examples_and_the_manual_fit_the_schemas():
         ("tests", "defaultTest: {asserts: []}"),
         ("tests", "- assert: [{type: contians, value: x}]"),
         ("tests", "- assert: [{type: contains}]"),
+        ("tests", "- assert: [{type: latency}]"),
         ("tests", "- assert: [{type: is-json, wieght: 2}]"),
         ("tests", "- assert: [{type: assert-set, assert: [{value: x}]}]"),
         ("settings", "evaluateOnsave = false"),
         ("settings", "maxCallsPerSave = -1"),
         ("settings", "overrides = [{model = 'local'}]"),
-        ("settings", "rules = {shoutin = 'off'}"),
-        ("settings", "rules = {shouting = 'of'}"),
+        ("settings", "rules = {undefined-varaible = 'off'}"),
+        ("settings", "rules = {undefined-variable = 'of'}"),
         ("settings", "models.a.baseUrl = 'http://localhost'"),
         ("config", "models.a.baseURL = 'http://localhost'"),
     ],
 )
-def test_a_typo_does_not_fit(a_rule, kind, text):
-    assert faults("settings", {"rules": {"shouting": "off"}}) == []
+def test_a_typo_does_not_fit(kind, text):
+    assert faults("settings", {"rules": {"undefined-variable": "off"}}) == []
     assert faults(kind, yaml.safe_load(text) if kind == "tests" else tomllib.loads(text))

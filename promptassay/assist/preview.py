@@ -17,6 +17,7 @@ from promptassay.prompt.values import bind, missing
 from promptassay.protocol.assessment import Source, digest
 from promptassay.protocol.commands import Preview
 from promptassay.text.lines import line_end
+from promptassay.text.prose import excerpt
 from promptassay.workflows.engine import Job
 from promptassay.workflows.preview import preview
 from promptassay.workflows.workspace import Subject
@@ -46,7 +47,7 @@ async def preview_case(job: Job, subject: Subject, which: int | str | None) -> P
     """`which` is a case's number or name. Unset, it is the first case that can be run."""
     name, request = await _request(job, subject, which)
     summary = await size_and_cost(job, subject.prompt, request)
-    messages = [message._asdict() for message in request.messages]
+    messages = [message.wire() for message in request.messages]
     return Preview(case=name, messages=messages, summary=summary)
 
 
@@ -66,7 +67,7 @@ def bare_size(prompt: Prompt) -> str:
 
 def write(prompt: Path, shown: Preview) -> Path:
     """The file is named after its text, so that no editor shows an older one in its place."""
-    messages = (f"[{message['role']}]\n{message['content']}" for message in shown.messages)
+    messages = map(_as_text, shown.messages)
     text = "\n\n".join([f"{prompt.name} · {shown.case} · {shown.summary}", *messages]) + "\n"
     data, folder = text.encode(errors="replace"), store_folder() / "previews"
     file = folder / f"{stem(prompt)[:60]}-{digest(data)[:8]}.preview"
@@ -82,6 +83,11 @@ def write(prompt: Path, shown: Preview) -> Path:
         for old in others[: 1 - _FILES_KEPT]:
             old.unlink()
     return file
+
+
+def _as_text(message: dict[str, Any]) -> str:
+    attached = (f"(attaches {excerpt(address)})" for address in message.get("media", ()))
+    return "\n".join([f"[{message['role']}]", message["content"], *attached])
 
 
 async def _request(job: Job, subject: Subject, which: int | str | None) -> tuple[str, Request]:

@@ -8,8 +8,7 @@ from pydantic_core.core_schema import NullableSchema
 
 from promptassay.config import WORKSPACE_FILE, Settings, UserSettings
 from promptassay.prompt.cases.assertions import NOT_RUN, TYPES
-from promptassay.prompt.cases.model import CONSUMERS, GENRES, GROUP, MEASURED, MODALITIES, Priority
-from promptassay.protocol.comparison import SlotRole
+from promptassay.prompt.cases.model import GENRES, GROUP, MEASURED, Priority
 from promptassay.rules import RULES
 
 Schema = dict[str, Any]
@@ -51,12 +50,19 @@ def _assertion() -> Schema:
         "assertion",
         type=("The check. `not-` before it inverts it.", {"enum": types}),
         value=("What the check looks for. A text may use the case's `{{variables}}`.", {}),
-        threshold=("The least score that passes; for `levenshtein`, the most edits.", _AMOUNT),
+        threshold=(
+            "The least score that passes, or the most edits, dollars or milliseconds.",
+            _AMOUNT,
+        ),
         weight=("Its share of the case's score. At 0 it never fails the case.", _AMOUNT),
         assert_=(f"The members of an `{GROUP}`.", {"type": "array", "items": _ref("assertion")}),
     ) | {
         "anyOf": [{"required": ["type"]}, {"required": ["$ref"]}],
-        "allOf": [requires("value", needs_value), requires("assert", [GROUP])],
+        "allOf": [
+            requires("value", needs_value),
+            requires("assert", [GROUP]),
+            requires("threshold", list(MEASURED)),
+        ],
     }
 
 

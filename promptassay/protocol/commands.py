@@ -48,8 +48,8 @@ class Change(Payload):
 
 class Preview(Payload):
     case: str
-    messages: list[dict[str, str]]
-    """Each has a `role` and a `content`."""
+    messages: list[dict[str, Any]]
+    """Each has a `role` and a `content`, and `media` if it attaches any."""
     summary: str
     """The size and cost of the call."""
     uri: str | None = None
