@@ -415,8 +415,9 @@ async def test_ranges_and_edits_are_exact(work, endpoint, encoding, columns, lin
         "patches": {"patches": [patch]},
         "rewrite": "请用中文总结：{{x}} 👩‍👩‍👧\u2028\x0c\n🚚 Réponds bien.\n𠮷野家。\n请保持简短。",
     }
-    quiet = {"rules": {"invisible-character": "off"}}
-    async with connect(work, encoding=encoding, settings=quiet) as editor:
+    async with connect(
+        work, encoding=encoding, settings={"rules": {"invisible-character": "off"}}
+    ) as editor:
         assert editor.initialized.capabilities.position_encoding == encoding
         uri = editor.open(path)
         editor.replace(uri, "野", "田")  # past characters that some libraries take for line ends
