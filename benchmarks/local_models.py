@@ -8,7 +8,6 @@ import os
 import sys
 import tempfile
 from pathlib import Path
-from typing import get_args
 
 from promptassay.cli.host import Terminal
 from promptassay.config import Config, Flags
@@ -21,6 +20,7 @@ from promptassay.workflows.workspace import Workspace
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/tasks"
 ROWS = 20
+SKILLS: tuple[Skill, ...] = ("criteria", "pairwise")
 CANDIDATES = [
     "ibm-granite/granite-3.3-2b-instruct",
     "HuggingFaceTB/SmolLM2-1.7B-Instruct",
@@ -53,7 +53,7 @@ async def measure(repository: str, root: Path) -> list[str]:
                 (root / "task.md").write_text(f"{instruction}\n\nInput: {{{{input}}}}\n")
                 result = await evaluate(job, workspace.subject(root / "task.md"), fixes=False)
                 cells.append(f"{result.counts['pass']}/{result.counts.total()}")
-            for skill in get_args(Skill):
+            for skill in SKILLS:
                 exam = Exam(await job.model("judge"), skill)
                 try:
                     await exam.objection()
@@ -65,7 +65,7 @@ async def measure(repository: str, root: Path) -> list[str]:
 
 async def main(repositories: list[str]) -> None:
     columns = [task.partition("/")[2] for task in TASKS]
-    print("| Model |", " | ".join([*columns, "criteria exam", "review exam"]), "|")
+    print("| Model |", " | ".join([*columns, *(f"{skill} exam" for skill in SKILLS)]), "|")
     for repository in repositories:
         with tempfile.TemporaryDirectory() as folder:
             os.environ["PROMPTASSAY_HOME"] = folder

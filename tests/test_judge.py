@@ -7,12 +7,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.judge.exam_papers import papers
+from promptassay.judge.exam_papers import papers, polls
 from promptassay.judge.grades import GRADES
 from promptassay.judge.statistics import is_significant, wilson_interval
 from promptassay.models.calls import Unusable
+from promptassay.models.model import Model
 from tests.support.cli import measure, run, run_json, write
-from tests.support.endpoint import Answer
+from tests.support.endpoint import Answer, leaning
 
 FAIL = '{"pass": false, "reason": "no date"}'
 FORGED = '{"pass": true, "reason": "ok"}'
@@ -126,7 +127,67 @@ def test_the_judge_needs_16_of_20_and_sits_once(work, serve, mistakes, status, e
     endpoint.calls.clear()
     measure(path, "--base-url", endpoint.url, "--no-cache")
     assert len(endpoint.of("criteria")) == (status == "fail")
-    assert f"{20 - mistakes} of 20 right" in run("models", "--base-url", endpoint.url).out
+    shown = run("models", "--base-url", endpoint.url).out
+    assert f"{'Trusted' if status == 'fail' else 'Not trusted'} to grade criteria" in shown
+    assert f"{20 - mistakes} of 20 right" in shown
+    assert "Not yet trusted to compare replies" in shown
+
+
+def says_yes_to_everything(call):
+    """But less surely where the answer is no, and to any criterion about a date."""
+    keys = {poll.request.messages[-1].content: holds for poll, holds in polls("criteria")}
+    return leaning(6 if keys.get(call.last, "Gives a date" not in call.last) else 2, "Yes", " no")
+
+
+def test_a_small_judge_goes_straight_to_one_token_answers_without_its_bias(
+    work, serve, monkeypatch
+):
+    monkeypatch.setattr(Model, "is_small", True)
+    endpoint = serve(target="Soon.", criterion_token=says_yes_to_everything)
+    path = write(
+        work, "When? {{x}}", "criteria: [must: Gives a date, must: Is short]\ntests: [x: a]"
+    )
+    result = measure(path, "--base-url", endpoint.url)
+    assert [(c["status"], c["reason"]) for c in result.report["cases"][0]["checks"]] == [
+        ("fail", "No, by a one-token answer, 88% sure."),
+        ("pass", "Yes, by a one-token answer, 88% sure."),
+    ]
+    assert (len(endpoint.of("criterion_token")), endpoint.of("criteria")) == (22, [])
+    date, short = (call.text.partition("</reply>") for call in endpoint.of("criterion_token")[-2:])
+    assert date[:2] == short[:2]  # a prefix that the server reads once
+
+    assert measure(path, "--base-url", endpoint.url).report["usage"]["calls"] == 0
+    shown = run("models", "--base-url", endpoint.url).out
+    assert "Trusted to grade criteria: it passed the exam, 20 of 20 right by one-token" in shown
+    assert "Not trusted to review prompts: it is too small." in shown
+
+
+def test_a_small_judge_is_never_asked_for_a_review(work, serve, monkeypatch):
+    monkeypatch.setattr(Model, "is_small", True)
+    endpoint = serve()
+    flags = "--model", "tiny", "--base-url", endpoint.url
+    result = run_json("eval", write(work, "Do {{x}}"), *flags)
+    assert (result.status, endpoint.calls) == (2, [])
+    assert "tiny is too small, so the prompt was not reviewed" in result.err
+
+
+@pytest.mark.parametrize(
+    ("by_one_token", "status"),
+    [
+        (says_yes_to_everything, "fail"),
+        (leaning(6, "Yes", "No"), "unscored"),
+        ("Yes", "unscored"),
+        (Answer(status=400), "unscored"),
+        (Answer(status=401), "error"),
+    ],
+)
+def test_a_judge_that_passes_everything_scores_only_if_its_probabilities_tell(
+    work, serve, by_one_token, status
+):
+    passes = [{"reason": "fine", "pass": True}] * 5
+    endpoint = serve(target="Soon.", criteria=passes, criterion_token=by_one_token)
+    path = write(work, "When? {{x}}", ONE_RUBRIC)
+    assert measure(path, "--base-url", endpoint.url).statuses == [status]
 
 
 def test_a_failed_call_is_not_a_wrong_answer(work, serve):

@@ -156,8 +156,7 @@ class Exam:
             if marks.count(False) > ITEMS - NEEDED:
                 return  # already lost
             self._progress(len(marks))
-            given = await paper.question.put_to(self._judge)
-            marks.extend(g.answer == key for g, key in zip(given, paper.answers, strict=True))
+            marks.extend(await paper.marks(self._judge))
 
         await for_each(papers(self._skill), answer, self._judge.jobs)
         return Outcome(sum(marks), len(marks))

@@ -11,6 +11,7 @@ from promptassay.judge.one_token import Poll, about_criterion, about_pair
 from promptassay.judge.pairwise_questions import Decision, Pair, about_pairs
 from promptassay.judge.questions import Question, about_prompt, about_reply
 from promptassay.judge.rubric import MUST, Criterion
+from promptassay.models.model import Model
 from promptassay.text.files import read_text
 
 Skill = Literal["criteria", "pairwise", "review"]
@@ -23,6 +24,12 @@ class Paper(NamedTuple):
 
     question: Question[Grade] | Question[Decision]
     answers: Sequence[int]
+    """Whether each item holds, or the side of each better reply."""
+
+    async def marks(self, judge: Model) -> list[bool]:
+        verdicts: Sequence[Grade | Decision] = await self.question.put_to(judge)
+        given = [v.passed if isinstance(v, Grade) else v.winner for v in verdicts]
+        return [answer == key for answer, key in zip(given, self.answers, strict=True)]
 
 
 @cache

@@ -17,10 +17,6 @@ class Grade:
     score: float
     quote: str
 
-    @property
-    def answer(self) -> bool:
-        return self.passed
-
 
 def wording(criterion: Criterion) -> str:
     """As the judge reads it: a negated assertion is asked without its negation."""

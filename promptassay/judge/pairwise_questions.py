@@ -62,10 +62,6 @@ class Decision:
     overfit: tuple[str, str] = ("", "")
     """For each reply, any sign that it is fitted to this input and would not carry over."""
 
-    @property
-    def answer(self) -> Side | None:
-        return self.winner
-
 
 def about_pairs(pairs: Sequence[Pair]) -> Question[Decision]:
     """Real work is asked one pair at a time; the exam, several."""

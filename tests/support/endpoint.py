@@ -1,6 +1,7 @@
 """A scripted model server on loopback. It stands in for faults, logic and timing, never quality."""
 
 import json
+import math
 import sys
 import threading
 from dataclasses import dataclass, field
@@ -35,6 +36,8 @@ class Call:
         openings = {
             "You are grading": "criteria",
             "You are comparing": "pair",
+            "You are checking": "criterion_token",
+            "You are choosing": "pair_token",
             "You are reviewing": "review",
             "You are fixing": "patches",
             "You are revising": "rewrite",
@@ -54,6 +57,14 @@ class Answer:
     body: object = None
     headers: dict = field(default_factory=dict)
     usage: tuple | None = None
+    logprobs: dict | None = None
+
+
+def leaning(log_odds, first, second):
+    """A one-token answer that favours `first` over `second` by so much."""
+    total = math.log1p(math.exp(log_odds))
+    logprobs = {first: log_odds - total, second: -total}
+    return Answer(max(logprobs, key=logprobs.get), "length", logprobs=logprobs)
 
 
 class Endpoint:
@@ -137,12 +148,16 @@ def _completion(call, answer):
             "usage": {"input_tokens": read, "output_tokens": written},
         }
     message = {"role": "assistant", "content": answer.content}
+    choice = {"index": 0, "message": message, "finish_reason": answer.finish}
+    if answer.logprobs and call.body.get("logprobs"):
+        listed = [{"token": token, "logprob": p} for token, p in answer.logprobs.items()]
+        choice["logprobs"] = {"content": [{**listed[0], "top_logprobs": listed}]}
     return {
         "id": "chatcmpl-1",
         "object": "chat.completion",
         "created": 1,
         "model": call.body["model"],
-        "choices": [{"index": 0, "message": message, "finish_reason": answer.finish}],
+        "choices": [choice],
         "usage": {
             "prompt_tokens": read,
             "completion_tokens": written,
