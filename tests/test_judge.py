@@ -162,6 +162,18 @@ def test_a_small_judge_goes_straight_to_one_token_answers_without_its_bias(
     assert "Not trusted to review prompts: it is too small." in shown
 
 
+def test_a_one_token_judge_leaves_an_evaluators_own_prompt_unscored(work, serve, monkeypatch):
+    monkeypatch.setattr(Model, "is_small", True)
+    endpoint = serve(target="Soon.", criterion_token=says_yes_to_everything)
+    text = (
+        "messages: [{role: user, content: '{{x}}'}]\ntestData: [x: a]\n"
+        "evaluators: [llm: {prompt: 'Good? {{completion}}', choices: [{choice: soon, score: 1}]}]"
+    )
+    result = measure(write(work, text, name="a.prompt.yml"), "--base-url", endpoint.url)
+    assert (result.statuses, len(endpoint.of("target"))) == (["unscored"], 1)
+    assert "only by one-token answers" in result.err
+
+
 def test_a_small_judge_is_never_asked_for_a_review(work, serve, monkeypatch):
     monkeypatch.setattr(Model, "is_small", True)
     endpoint = serve()

@@ -6,6 +6,11 @@ from pathlib import Path
 
 import pytest
 
+from promptassay.cli.host import Terminal
+from promptassay.config import Config, Flags
+from promptassay.judge.pairwise import Pair, PairJudge
+from promptassay.workflows.engine import Engine
+from promptassay.workflows.workspace import Workspace
 from tests.support.cli import measure, write
 from tests.support.editor import connect
 
@@ -58,6 +63,16 @@ def test_calls_in_a_row_need_no_retry(work):
         write(work, "Repeat the digit, and nothing else: {{x}}", rows, kind="csv")
     ).report
     assert report["usage"]["calls"] == 8
+
+
+async def test_it_passes_the_pairwise_exam_by_one_token_and_prefers_the_right_reply(work):
+    workspace = Workspace(Config(work, Flags(model="local")))
+    async with Engine() as engine:
+        job = engine.job(workspace, Terminal(), engine.budget(workspace, "command"))
+        judge = PairJudge(await job.model("judge"))
+        decision = await judge.decide(Pair("Name the capital.", "Italy", ("Madrid", "Rome")))
+        assert job.context.budget.usage.calls == 22
+    assert (decision.winner, "one-token" in decision.reason) == (1, True)
 
 
 def test_a_file_that_is_no_model_gives_one_message(work):
