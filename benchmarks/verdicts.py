@@ -32,9 +32,7 @@ def claims(cases: int, before: float, after: float) -> tuple[Counter[str], Count
 
 
 if __name__ == "__main__":
-    print(
-        "| Cases | Equal: better | worse | Gain found | Margin, equal: better | worse | Gain found |"
-    )
+    print("| Cases | Equal: better | worse | Gain found | Margin: better | worse | Gain found |")
     for size in SIZES:
         rules = zip(claims(size, 0.5, 0.5), claims(size, 0.5, 0.8), strict=True)
         counts = [

@@ -34,7 +34,7 @@ class Roles(_Section):
 
 
 class Override(Roles):
-    files: str
+    files: str = Field(description="A glob of the files that these models are for.")
 
 
 class Settings(Roles):
@@ -47,7 +47,7 @@ class Settings(Roles):
     exclude: list[str] = Field([], description="Globs of files to leave alone.")
     evaluate_on_save: bool = Field(True, description="Whether saving starts an evaluation.")
     rules: dict[str, Level] = Field(
-        {}, description="For a rule's name, `off` or the severity to give its findings."
+        {}, description="For a rule's name: `off`, `hint`, `info` (a note), `warning` or `error`."
     )
     dismissed: list[str] = Field([], description="Ids of findings that are not shown.")
     max_cost_per_save: float = Field(0.10, ge=0, description="Dollars that one save may spend.")
@@ -66,11 +66,11 @@ class Price(_Section):
 
 
 class Alias(_Section):
-    name: str | None = None
-    base_url: str | None = None
-    api_key_env: str | None = None
+    name: str | None = Field(None, description="What the server calls it. Unset, the alias.")
+    base_url: str | None = Field(None, description="An OpenAI-compatible server.")
+    api_key_env: str | None = Field(None, description="The variable that holds its key.")
     price: Price | None = None
-    trusted: bool = False
+    trusted: bool = Field(False, description="Whether it judges without an exam.")
 
 
 class UserSettings(Settings):

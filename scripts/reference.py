@@ -5,11 +5,14 @@ from pathlib import Path
 
 import click
 
+from promptassay.assist.schemas import SCHEMAS
 from promptassay.cli import main
 from promptassay.config import Settings, UserSettings
+from promptassay.reports.as_json import dumps
 from promptassay.rules import RULES
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
+SCHEMAS_SHIPPED = DOCS.parent / "editors" / "vscode" / "schemas"
 
 SETTINGS = """\
 # Settings
@@ -104,6 +107,9 @@ def pages() -> dict[Path, str]:
     private = [name for name in UserSettings.model_fields if name not in Settings.model_fields]
     settings = SETTINGS.format(shared=_table(list(Settings.model_fields)), private=_table(private))
     return {
+        **{
+            SCHEMAS_SHIPPED / f"{kind}.json": f"{dumps(make())}\n" for kind, make in SCHEMAS.items()
+        },
         DOCS / "cli.md": _commands(),
         DOCS / "rules.md": _rules(),
         DOCS / "settings.md": settings,

@@ -27,6 +27,7 @@ def rows(parsed):
     [
         ("csv", '\ufeffcity,expected\n"Lyon, France",ok\n'),
         ("csv", "city;expected\r\nLyon, France;ok"),
+        ("csv", "| city | expected |\n|---|:-:|\n| Lyon, France | ok |\n"),
         ("csv", "city\texpected\nLyon, France\tok\n"),
         ("csv", 'sep=,\nMy cases,\n\nCity , Expected,\n\n"Lyon, France", ok ,\n,,\n'),
         ("jsonl", '\ufeff{"city": "Lyon, France", "expected": "ok"}\r\n\r\n'),
@@ -92,6 +93,10 @@ def test_anchors_merges_and_default_tests():
         ("jsonl", '«{"city": "cut \\ud83d"}»', "half of a character"),
         ("yaml", "- vars: {city: «file://a.txt»}", "There is no a.txt"),
         ("yaml", "- {city: a, assert: [{type: «contians», value: a}]}", "Is it `contains`?"),
+        ("csv", "city,expected_output\n«Lyon,ok»", "name it `expected`"),
+        ("yaml", "- city: «Order» #41 is late", "in quotes"),
+        ("yaml", "- {city: a, assert: [{type: regex, value: «'(a[)]'»}]}", "without its partner"),
+        ("yaml", "«cases»: [city: a]", "under `tests`"),
         ("yaml", "genre: «poem»", "must be one of"),
         ("yaml", "criteria:\n- «should: rhyme»", "`must:`"),
         ("yaml", 'tests:\n«- vars: {city: "a}»\n', "not valid YAML"),

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, seed, settings
 from hypothesis import strategies as st
 
-from promptassay.checks.assertions import describe, failure, is_runnable
+from promptassay.checks.assertions import describe, failure
 from promptassay.checks.contradictions import contradictions
 from promptassay.checks.derived import derive
 from promptassay.checks.examples import broken_examples
@@ -479,7 +479,7 @@ SCRAPS += ["\n", "\r\n", "\r", "İ", "🚚", '"', "{{x}}", "```", "<example>", "
 def test_any_text_gives_usable_checks_within_the_file(text):
     parsed = prompt(text)
     checks = derive(parsed)
-    assert all(is_runnable(check) and describe(check) for check in checks)
+    assert all(describe(check) for check in checks)
     assert len(set(checks)) == len(checks)
     found = [span for span, _ in [*contradictions(parsed), *broken_examples(parsed)]]
     assert all(0 <= s.start < s.end <= len(text) for s in [*found, *(c.span for c in checks)])

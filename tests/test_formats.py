@@ -20,7 +20,7 @@ from tests.support.texts import ROOT, prompt, unmark, unsaved
     [
         ("a.prompty", "Hi", "prompty"),
         ("a.prompt.yml", "", "github-models"),
-        ("a.yaml", "messages:\n  - role: user\n    content: Hi", "github-models"),
+        ("a.yaml", "model: m\nmessages:\n  - role: user\n    content: Hi", "github-models"),
         (".github/prompts/a.prompt.md", "Use `style={{x}}`.", "copilot"),
         ("a.prompt.md", "---\nmode: agent\n---\nUse {{x}}.", "copilot"),
         ("a.prompt.md", "---\ndescription: Sorts\n---\nSort {{x}}.", "plain"),
@@ -42,6 +42,10 @@ from tests.support.texts import ROOT, prompt, unmark, unsaved
         ("mail/welcome.txt", "Hi {{name}},\nwelcome aboard.", None),
         ("posts/a.md", "---\ntitle: A\nlayout: post\n---\n{{ author }}", None),
         ("docs/commands/build.md", "# build\nBuilds it.", None),
+        ("chart/templates/NOTES.txt", "Visit {{ host }} to see it.", None),
+        ("prompts/requirements.txt", "jinja2", None),
+        ("out/prompts/index.txt", '1:["$","b",null,{"a":[2,3]}]\n' * 9, None),
+        ("fixtures/chat.yml", "messages:\n  - role: user\n    content: Hi", None),
         ("notes.txt", "Use {name} there.", None),
         ("locale.yaml", "messages:\n  hello: Hi {{name}}", None),
         ("README.md", "---\ntitle: A\n---\n$ARGUMENTS and {{x}}", None),
@@ -378,3 +382,44 @@ def test_any_text_parses_and_every_span_lies_in_it(name, text):
     parts = [*parsed.tags, *parsed.uses, *parsed.problems, *suite.cases]
     for span in [parsed.body, parsed.first_line, *(part.span for part in parts)]:
         assert 0 <= span.start <= span.end <= len(text)
+
+
+@pytest.mark.parametrize(
+    ("files", "said"),
+    [
+        (
+            {"a.prompt": "{{#if vip}}VIP{{else}}plain{{/if}}", "a.tests.yaml": "- vip: False"},
+            "plain",
+        ),
+        (
+            {
+                "a.prompt": "---\ninput: {schema: {vip: boolean, items(array): string}}\n---\n{{#if vip}}VIP{{/if}}{{#each items}}<{{this}}>{{/each}}",
+                "a.tests.csv": 'vip,items\nno,"[""a"", ""b""]"\n',
+            },
+            "<a><b>",
+        ),
+        (
+            {
+                "a.j2": "{% if p > 1 %}{{ p }}{% endif %} {{ q }}",
+                "a.tests.yaml": "- {p: 19.90, q: False}",
+            },
+            "19.90 False",
+        ),
+        ({"a.j2": "{% if n == '7' %}text{% endif %}", "a.tests.csv": "n\n7\n"}, "text"),
+        (
+            {
+                "a.txt": "{p:.2f} {items[1]} {name!r}",
+                "a.tests.yaml": "- {p: 1.50, items: [a, b], name: Al}",
+            },
+            "1.50 b 'Al'",
+        ),
+        (
+            {
+                "promptfooconfig.yaml": "env: {WHO: Acme}\nprompts: ['{{env.WHO}}']\ntests: [description: a]"
+            },
+            "Acme",
+        ),
+    ],
+)
+def test_a_value_is_what_the_template_takes_it_for(work, files, said):
+    assert sent(work, files) == [("user", said)]

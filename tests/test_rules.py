@@ -264,8 +264,7 @@ def test_a_missing_prompt_of_a_config():
     config, files = "prompts:\n  - Hi\n  - «file://relpy.txt»\n", {"reply.txt": "Hello"}
     after = "prompts:\n  - Hi\n  - file://reply.txt\n"
     expect("missing-file", config, "promptfooconfig.yaml", files=files, after=after)
-    only_files = {"promptfooconfig.yaml": "prompts: [file://a.txt, file://b.txt]"}
-    expect("missing-file", "«Hello»", "a.txt", files=only_files)
+    expect("missing-file", "prompts: [«file://b.txt»]", "promptfooconfig.yaml")
 
 
 def test_undefined_variables():
@@ -531,7 +530,7 @@ def test_a_merge_conflict_and_a_comment():
         ("a.md", "Be kind.«\U000e0068\U000e0069»", ""),
         ("a.md", "a «\u202e»b", ""),
         ("a.md", "a«\u200d»b", ""),
-        ("a.md", "a«\x1b»b", ""),
+        ("a.md", "a«\x07»b", ""),
         ("a.md", "a«\u2028»b", " "),
         ("a.md", "10\xa0kg of {{«\xa0»a}}", " "),
         ("a.prompt", header("model:«\xa0»a/b\ndescription: a\xa0b"), " "),
@@ -643,6 +642,7 @@ def test_real_files_have_only_these_defects(shared, tmp_path):
         ("10-kitchen-sink.prompt", "invalid-header"),
         ("10-kitchen-sink.prompt", "invalid-template"),
         ("SKILL.md", "format-limit"),
+        ("product.prompty", "example-breaks-format"),
         ("ai-slop.prompt.yml", "format-limit"),
         ("bug-review.prompt.yml", "format-limit"),
         ("coherence.prompty", "unused-variable"),

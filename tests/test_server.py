@@ -43,7 +43,11 @@ async def test_save_shows_the_finding_its_evidence_and_a_tested_fix(editor, tria
     assert "That is one for the billing team." in hover
     assert await editor.hover(uri, lsp.Position(2, 2)) is None
     await editor.idle()
-    assert await editor.lenses(uri) == ["0/6 pass · score 0 · mock", "Rewrite from evaluation"]
+    assert await editor.lenses(uri) == [
+        "0/6 pass · score 0 · mock",
+        "Rewrite from evaluation",
+        "Compare",
+    ]
 
     fix = (await editor.fixes(uri))[0]
     assert fix.title == "Name the 2 labels seen in your tests (fixes 6, breaks 0)"

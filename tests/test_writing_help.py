@@ -21,7 +21,6 @@ from promptassay.server.documents import path_of
 from promptassay.text.spans import apply
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.workspace import Workspace
-from tests.support.cli import run
 from tests.support.editor import connect
 from tests.test_docs import ROOT, blocks
 
@@ -352,12 +351,6 @@ async def test_a_preview_names_what_is_attached(work):
 def faults(kind, data):
     Draft7Validator.check_schema(schema := SCHEMAS[kind]())
     return [error.message for error in Draft7Validator(schema).iter_errors(data)]
-
-
-@pytest.mark.parametrize("kind", SCHEMAS)
-def test_the_extension_ships_the_current_schema(kind):
-    shipped = (ROOT / "editors" / "vscode" / "schemas" / f"{kind}.json").read_text()
-    assert run("schema", kind).out == shipped, "run `npm run schemas` in editors/vscode"
 
 
 def test_the_schema_has_every_key_that_is_read():

@@ -8,7 +8,8 @@ from pydantic_core.core_schema import NullableSchema
 
 from promptassay.config import WORKSPACE_FILE, Settings, UserSettings
 from promptassay.prompt.cases.assertions import NOT_RUN, TYPES
-from promptassay.prompt.cases.model import GENRES, GROUP, MEASURED, Priority
+from promptassay.prompt.cases.model import CONSUMERS, GENRES, GROUP, MEASURED, MODALITIES, Priority
+from promptassay.protocol.comparison import SlotRole
 from promptassay.rules import RULES
 
 Schema = dict[str, Any]

@@ -15,6 +15,7 @@ from promptassay.reports.as_json import dumps, reports_as_json
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
 from promptassay.reports.terminal import paint, report_lines
 from promptassay.text.prose import excerpt
+from promptassay.text.secrets import redacted
 from promptassay.worker import Sandbox
 from promptassay.workflows.preview import preview
 from promptassay.workflows.workspace import Subject
@@ -49,6 +50,10 @@ def command(
         raise AssayError("Write each --var as NAME=VALUE.")
     given = dict(variable.split("=", 1) for variable in variables)
     shown = asyncio.run(_preview(subject, workspace.files, case, given))
+
+    shown = [
+        (name, [m._replace(content=redacted(m.content)) for m in said]) for name, said in shown
+    ]
 
     if output == "json":
         listed = [

@@ -21,6 +21,7 @@ IMPORT = re.compile(r"(?<![^\s(])@((?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w
 
 _MAX_IMPORT_DEPTH = 5
 _HINT = re.compile(r"^argument-hint:[ \t]*(\[[^\r\n]*)", re.M)
+_DESCRIPTION = re.compile(r"""^description:[ \t]++((?=[^\r\n]*: )[^"'|>\[\r\n][^\r\n]*)""", re.M)
 _FAMILIES = {"haiku": "claude-haiku-4-5", "sonnet": "claude-sonnet-4-5", "opus": "claude-opus-4-5"}
 
 
@@ -64,6 +65,12 @@ def _yaml(text: str, span: Span) -> Node:
     """Agents accept `argument-hint: [file] [reason]`, which YAML does not."""
     hints = [Span(*hint.span(1)) for hint in _HINT.finditer(text, span.start, span.end)]
     return parse_yaml(blank(text[: span.end], hints, " "), span)
+
+
+def claude_yaml(text: str, span: Span) -> Node:
+    """Claude's commands and subagents commonly have a `: ` in an unquoted description."""
+    loose = [Span(*line.span(1)) for line in _DESCRIPTION.finditer(text, span.start, span.end)]
+    return _yaml(blank(text[: span.end], loose, "_"), span)
 
 
 def _understand(keys: Node) -> Header:

@@ -1,5 +1,7 @@
 """A parsed prompt. Every part of it knows where in the file it stands."""
 
+import re
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -120,6 +122,15 @@ class Prompt:
     def variables(self) -> set[str]:
         """The names that a case can give a value to."""
         return {use.root for use in self.uses if use.need != "scoped"}
+
+    @cached_property
+    def logic_on(self) -> dict[str, str]:
+        """For each variable that logic reads, those tags, a line each."""
+        found: dict[str, list[str]] = defaultdict(list)
+        for tag in (tag.name for tag in self.tags if tag.kind == "logic"):
+            for name in self.variables.intersection(re.findall(r"[\w-]+", tag)):
+                found[name].append(tag)
+        return {name: "\n".join(tags) for name, tags in found.items()}
 
     @cached_property
     def takes_input(self) -> bool:

@@ -19,6 +19,7 @@ _TOO_DEEP = f"YAML may nest {_MAX_DEPTH} levels deep at most."
 _MAX_NODES = 2_000_000  # with aliases expanded
 SURROGATE_PAIR = r"u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}"
 _ESCAPE = re.compile(rf"\\(?:({SURROGATE_PAIR})|.)")
+_CAPITALISED = ("True", "TRUE", "False", "FALSE", "Null", "NULL")
 _JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
@@ -113,6 +114,8 @@ class Node:
             return {key: node.data(as_written=as_written) for key, node in self.value.items()}
         if isinstance(self.value, list):
             return [node.data(as_written=as_written) for node in self.value]
+        if self.unquoted and not as_written and self.value in _CAPITALISED:
+            return json.loads(self.value.lower())
         if not (self.unquoted and _JSON_LITERAL.fullmatch(self.value)):
             return self.value
         value = json.loads(self.value)
@@ -144,6 +147,7 @@ def parse_yaml(text: str, span: Span) -> Node:
         marks = [mark for mark in (error.problem_mark, error.context_mark) if mark]
         at = next((m.index for m in marks if source[m.index :].strip()), len(source.rstrip()))
         why = " ".join(filter(None, [error.problem, error.context]))
+        why = "put a value that holds `: ` in quotes" if why.startswith("mapping values") else why
         why = "indent with spaces, not tabs" if source[at : at + 1] == "\t" else why
     except (yaml.YAMLError, UnicodeError) as error:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", source)

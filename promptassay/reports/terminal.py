@@ -6,9 +6,9 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
-from os.path import commonprefix
 
 import click
+from rapidfuzz.distance import Prefix
 
 from promptassay.models.budget import dollars
 from promptassay.protocol.assessment import Assessment, Finding, Source
@@ -55,7 +55,7 @@ def report_lines(report: FileReport) -> Iterator[str]:
     for line in _lines(report):
         for secret in secrets:
             while (at := line.find(secret[:8])) >= 0 and secret[:8].strip("*"):
-                shown = len(commonprefix([line[at:], secret]))  # a long line is cut short
+                shown = Prefix.similarity(line[at:], secret)  # a long line is cut short
                 line = line[:at] + "*" * shown + line[at + shown :]
         yield line
 

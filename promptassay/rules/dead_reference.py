@@ -2,8 +2,6 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import Context, Hit, rule
@@ -17,10 +15,12 @@ from promptassay.rules.support.references import (
 )
 from promptassay.rules.support.tasks import dead_commands
 from promptassay.rules.support.tree import Tree
+from promptassay.text.globs import lenient_spec
 from promptassay.text.spans import Span, occurrences
 
 _FORMATS = ("agents", "skill", "copilot", "cursor", "claude-command")
 _MAX_REFERENCES = 500
+_FOLDER = re.compile(r"[\w-]{1,40}(?:/[\w-]{1,40}){0,4}/?")
 _BUNDLED = ("scripts/", "references/", "assets/")
 _NEW_SENTENCE = re.compile(r"(?<!e\.g)\.\s|\n\s*(?:\n|[-*#|]|\d+\. )")
 _INSTRUCTIONS = re.compile(
@@ -80,7 +80,11 @@ def dead_reference(context: Context) -> Iterator[Hit]:
 
 def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span]) -> Iterator[Hit]:
     found = list(references(context, samples))[:_MAX_REFERENCES]
-    places = {name: _places(tree, folders, name) for name in {r.name for r in found}}
+    # "In `packages/web`, edit `src/App.tsx`": a path may also start from a folder that is named.
+    said = {span.of(context.prompt.unmarked) for span in samples[:_MAX_REFERENCES]}
+    named = (tree.locate(tree.root, name) for name in sorted(said) if _FOLDER.fullmatch(name))
+    bases = [folder for folder in named if folder and tree.listing(folder)]
+    places = {name: _places(tree, [*folders, *bases], name) for name in {r.name for r in found}}
     alive = {name for name, paths in places.items() if any(map(tree.has, paths))}
     proof = sum(_is_proof(tree, places[name]) for name in alive)
     most_resolve = proof >= 2 and proof > (len(places) - 1) / 2
@@ -140,12 +144,8 @@ def _is_lived_in(context: Context, tree: Tree, folder: Path) -> bool:
 def _is_ignored(tree: Tree, paths: list[Path]) -> bool:
     for path in paths:
         for folder in path.parents:
-            if lines := (tree.text(folder / ".gitignore") or "").splitlines():
-                name = path.relative_to(folder).as_posix()
-                try:
-                    spec = GitIgnoreSpec.from_lines(lines)
-                except ValueError:
-                    return True
+            if listed := tree.text(folder / ".gitignore"):
+                name, spec = path.relative_to(folder).as_posix(), lenient_spec(listed)
                 if spec.match_file(name) or spec.match_file(f"{name}/"):
                     return True
     return False
@@ -153,6 +153,8 @@ def _is_ignored(tree: Tree, paths: list[Path]) -> bool:
 
 def _need_not_exist(text: str, span: Span) -> bool:
     sentence = _NEW_SENTENCE.split(text[max(span.start - 200, 0) : span.start])[-1]
+    # "Before you create one, read `x`" takes the file to be there.
+    sentence = re.split(r"\b(?:read|see|check|follow|consult)\b", sentence, flags=re.I)[-1]
     return bool(_NEED_NOT_EXIST.search(sentence) or _SAID_AFTER.search(after(text, span.end)[:60]))
 
 

@@ -1,5 +1,6 @@
 from collections.abc import Iterable
 
+from promptassay.prompt.cases.load import tests_beside
 from promptassay.rules.rule import Context, Hit, rule
 
 
@@ -24,4 +25,9 @@ def invalid_tests(context: Context) -> Iterable[Hit]:
         - vars: {message: Hello}
           assert: [{type: contains, value: Hi}]
     """
-    return ()  # found as the tests are loaded
+    # The rest is found as the tests are loaded.
+    for meant in () if context.suite.cases else tests_beside(context.prompt.path):
+        near = meant.with_name(meant.name.replace(".tests.", ".test."))
+        if context.files.exists(near):
+            message = f"{near.name} is not read. Name it {meant.name}."
+            yield Hit(context.prompt.first_line, message, None, "warning")

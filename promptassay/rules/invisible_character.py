@@ -48,7 +48,8 @@ def invisible_character(context: Context) -> Iterator[Hit]:
 
         Never give a refund.
 
-    The fix removes the character, or puts a plain space in its place. It is safe.
+    The fix removes the character, or puts a plain space in its place. It is safe, but for an escape
+    code and for a character that stands alone in quotes.
     """
     prompt, text = context.prompt, context.prompt.text
     if text.isascii() and len(text.encode().translate(None, _CONTROLS)) == len(text):
@@ -111,7 +112,10 @@ def _message(run: str) -> str:
 
 def _fix(prompt: Prompt, span: Span, gap: str) -> Fix | None:
     title, edit = "Use a plain space" if gap else "Remove it", Edit(span, gap)
+    around = prompt.text[span.start - 1 : span.start] + prompt.text[span.end : span.end + 1]
+    # In quotes it may be the very subject, and an escape code has a visible rest.
+    safe = around not in ('""', "''", "``", "“”") and "\x1b" not in span.of(prompt.text)
     in_word = prompt.text[span.start - 1 : span.start].isalnum() and not gap
     if prompt.scalar_at(span) and not in_word:  # what follows it may mean something to YAML
-        return change(prompt, title, edit, safe=True)
-    return Fix(title=title, edits=(edit,), safe=True)
+        return change(prompt, title, edit, safe=safe)
+    return Fix(title=title, edits=(edit,), safe=safe)

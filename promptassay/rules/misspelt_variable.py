@@ -60,7 +60,9 @@ def _lookalikes(context: Context) -> Iterator[Hit]:
     ranked = [name for name, _ in counts.most_common(_MAX_NAMES)]  # equals stay in their order
     meant: dict[str, str] = {}
     for rank, name in enumerate(ranked):
-        if name in known or (name.casefold() in known and prompt.format != "promptfoo"):
+        if name in known or (
+            name.casefold() in map(str.casefold, known) and prompt.format != "promptfoo"
+        ):
             continue
         close = closest(name, known)
         if close and (close not in counts or _is_slip(name, close)):

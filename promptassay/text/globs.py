@@ -14,7 +14,7 @@ _MAX_STARS = 8
 
 def ignore_spec(lines: Iterable[str]) -> GitIgnoreSpec:
     """Raises `ValueError` for a line that cannot be used."""
-    lines = list(lines)
+    lines = [line.removeprefix(".") if line.startswith("./") else line for line in lines]
     if slow := next((line for line in lines if line.count("*") > _MAX_STARS), None):
         raise ValueError(f"`{slow}` has more than {_MAX_STARS} stars")
     try:

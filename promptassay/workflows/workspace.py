@@ -18,7 +18,7 @@ from promptassay.prompt.promptfoo_config import config_of, configs_near, is_conf
 from promptassay.prompt.yaml_nodes import Unreadable
 from promptassay.protocol.assessment import Problem, Source
 
-_DATA = (".csv", ".jsonl", ".json", ".yaml", ".yml")
+_DATA = (".csv", ".tsv", ".jsonl", ".json", ".yaml", ".yml")
 
 
 @dataclass(frozen=True)

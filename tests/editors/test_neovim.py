@@ -12,7 +12,8 @@ from tests.support import triage
 
 pytestmark = pytest.mark.editor
 
-FAILING = f"{samples.LENS} | Rewrite from evaluation"
+PASSING = "6/6 pass · better than v1 (6 fixed, 0 broke) · score 100 · mock | Compare"
+FAILING = f"{samples.LENS} | Rewrite from evaluation | Compare"
 
 
 @pytest.fixture(params=["nvim-0.11", "nvim-0.12"])
@@ -47,7 +48,7 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     nvim.keys("0gra")
     nvim.choose(samples.FIX)
     nvim.has_text(sample(triage.FIXED))
-    nvim.sees_lens("6/6 pass · score 100 · mock")
+    nvim.sees_lens(PASSING)
     nvim.keys("u")
     nvim.has_text(sample(triage.PROMPT))
 
@@ -63,7 +64,7 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     assert [label.split("  ")[0] for label in versions] == ["v3", "v2", "v1 (current)"]
     nvim.has_text(sample(triage.FIXED))
     nvim.keys(":write<CR>")
-    nvim.sees_lens("6/6 pass · score 100 · mock")
+    nvim.sees_lens(PASSING)
     nvim.wait("#vim.diagnostic.get(0) == 0 and not vim.bo.modified")
     assert triage_file.read_bytes().decode() == sample(triage.FIXED)
 

@@ -40,6 +40,7 @@ _CELL = re.compile(
     r"(?P<not>not-)?(?P<type>[a-z-]+)(?:\((?P<bar>[\d.]+)\))?(?::(?P<value>.*))?", re.S
 )
 _SHORTHANDS = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
+_PART = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|[$()]", re.S)
 _LOGIC = re.compile(r"\{%|\{\{[^{}]*[|(\[][^{}]*\}\}")
 
 
@@ -161,8 +162,10 @@ class AssertionReader:
             return replace(assertion, type="llm-rubric", value=_JUDGED[kind] % (value,))
         if kind == "levenshtein":
             value = [value, 5 if assertion.threshold is None else assertion.threshold]
-        elif kind == "regex" and self._imported:
-            value = _as_in_javascript(value)
+        elif kind == "regex":
+            if fault := _unbalanced(value):
+                raise Unreadable(f"This pattern has {fault}.", given.span)
+            value = _as_in_javascript(value) if self._imported else value
         return replace(assertion, value=value)
 
     def _from_file(self, node: Node) -> Any:
@@ -189,9 +192,16 @@ def _data(node: Node) -> Any:
     return node.value if isinstance(node.value, str) else node.data()
 
 
+def _unbalanced(pattern: str) -> str | None:
+    """Compiling a pattern can take long, so only the sandbox finds the other faults."""
+    marks = [part for part in _PART.findall(pattern) if part[0] in "[()"]
+    if any(mark[0] == "[" and not mark.endswith("]") for mark in marks):
+        return "a `[` that is not closed"
+    differs = marks.count("(") != marks.count(")") and "(?x" not in pattern
+    return "a `(` or a `)` without its partner" if differs else None
+
+
 def _as_in_javascript(pattern: str) -> str:
     """There, `$` does not match before a last line break, and `\\w` and `\\d` are ASCII."""
-    ends = re.sub(
-        r"\\.|\[(?:\\.|[^\]\\])*+\]?|\$", lambda m: r"\Z" if m[0] == "$" else m[0], pattern
-    )
+    ends = _PART.sub(lambda part: r"\Z" if part[0] == "$" else part[0], pattern)
     return f"(?a){ends}" if re.search(r"\\[wdbWDB]", pattern) else ends

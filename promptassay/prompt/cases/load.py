@@ -17,7 +17,7 @@ from promptassay.prompt.promptfoo_config import config_of
 from promptassay.prompt.values import bind, missing, wanted
 from promptassay.protocol.assessment import Problem, Source
 
-_SUFFIXES = (".tests.yaml", ".tests.yml", ".tests.csv", ".tests.jsonl")
+_SUFFIXES = (".tests.yaml", ".tests.yml", ".tests.csv", ".tests.tsv", ".tests.jsonl", ".tests.json")
 _MAX_PROBLEMS = 20
 
 

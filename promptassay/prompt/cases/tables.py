@@ -31,15 +31,26 @@ def csv_tests(text: str, wanted: set[str]) -> Iterator[Node]:
     for cells, span in rows:
         if [cell.strip() for cell in cells] == header:  # repeated where two tables were joined
             continue
+        if delimiter == "|" and not "".join(cells).strip(" -:"):  # under a Markdown table's header
+            continue
         columns = len(header) - next(i for i, name in enumerate(reversed(header)) if name)
         if len(cells) < columns or any(cell.strip() for cell in cells[columns:]):
+            advice = f"Put a value that holds {delimiter!r} in double quotes."
+            advice = (
+                advice if len(cells) >= columns else "Give each column a cell, even an empty one."
+            )
             raise Unreadable(
-                f"This row has {count(len(cells), 'cell')} and the header {columns}. "
-                f"Put a value that holds {delimiter!r} in double quotes.",
+                f"This row has {count(len(cells), 'cell')} and the header {columns}. " + advice,
                 span,
             )
-        row = {name: plain(cell).strip() for name, cell in zip(header, cells, strict=False) if name}
+        row = {name: _cell(cell) for name, cell in zip(header, cells, strict=False) if name}
         yield _test(row, span)
+
+
+def _cell(cell: str) -> str:
+    """Spaces around a value are padding. In a value of several lines they are its indentation."""
+    text = plain(cell)
+    return text.strip("\n").rstrip() if "\n" in text.strip() else text.strip()
 
 
 def _test(row: dict[str, Any], span: Span) -> Node:

@@ -1,5 +1,6 @@
 """Tests in promptfoo's layout: its own config, and `.tests.yaml` with a few keys of ours."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import islice, product
@@ -28,6 +29,8 @@ from promptassay.text.spans import Span
 
 _SUITE_KEYS = ("tests", "defaultTest", "description", *OWN_KEYS)
 _CASE_KEYS = ("vars", "assert", "expected", "description", "metadata", "turns")
+_LIKE_EXPECTED = re.compile(r"_?ex[pc]{1,2}e?c?te?d", re.I)
+_LOOKS_LIKE_TEXT = re.compile(r" +#[^\s#]")
 _CODE_OPTIONS = ("transformVars", "transform", "postprocess", "storeOutputAs")
 
 
@@ -68,6 +71,8 @@ class _Reader:
         keys = {"tests": root} if isinstance(root.value, list) else root.mapping("A tests file")
         if not self._imported:
             refuse_typos(keys, _SUITE_KEYS)
+            for key in () if "tests" in keys else keys.keys() & {"cases", "examples", "evals"}:
+                raise Unreadable(f"Cases go under `tests`, not `{key}`.", keys[key].head)
         if default := root.get("defaultTest"):
             self._default = self._default_test(default)
         cases = list(islice(self._cases(keys["tests"]), MAX_CASES + 1)) if "tests" in keys else []
@@ -165,7 +170,7 @@ class _Reader:
                 raise NotRun(f"`{code}` is code, which is never run")
             if "_conversation" in self._prompt.variables:
                 raise NotRun("`_conversation` takes the replies to other tests")
-            values = self._values(self._default) | self._values(test)
+            values = self._environment() | self._values(self._default) | self._values(test)
         except NotRun as why:
             given = test.get("vars")
             shown = given.data(as_written=True) if given and isinstance(given.value, dict) else {}
@@ -193,10 +198,29 @@ class _Reader:
         expected = test.get("expected") or column or self._default.get("expected")
         if expected and not self._imported:
             assertions += expecting(expected)
+        for name in () if assertions else values.keys() - self._prompt.variables - {"expected"}:
+            if _LIKE_EXPECTED.match(name) and (name.startswith("_") or not self._imported):
+                meant = "__expected" if self._imported else "expected"
+                raise Unreadable(
+                    f"Nothing reads `{name}`. To have it checked, name it `{meant}`.", case.span
+                )
         # The answer is not part of the input, or the judge and the examples would show it as such.
         given = {name: value for name, value in values.items() if is_variable or name != "expected"}
         kept = (a for a in assertions if a.type != GROUP or a.value)
         return replace(case, variables=given, assertions=tuple(kept))
+
+    def _environment(self) -> dict[str, Any]:
+        """`{{env.NAME}}` is filled from the config's own `env`, and never from the process."""
+        names = {
+            u.name[4:] for u in self._prompt.uses if self._imported and u.name.startswith("env.")
+        }
+        if unset := sorted(name for name in names if not self._root.string("env", name)):
+            raise NotRun(f"`env.{unset[0]}` would come from the environment, which is never read")
+        return (
+            {"env": {name: self._root.string("env", name) for name in sorted(names)}}
+            if names
+            else {}
+        )
 
     def _values(self, test: _Test) -> dict[str, Any]:
         if not (node := test.get("vars")):
@@ -211,6 +235,10 @@ class _Reader:
     def _value(self, node: Node) -> Any:
         if self._imported and isinstance(node.value, list):
             return list(map(self._value, node.value))
+        source = self._references.current
+        cut = node.unquoted and node.key and _LOOKS_LIKE_TEXT.match(source.text, node.span.end)
+        if cut and not self._imported:
+            raise Unreadable("YAML drops what follows ` #`. Put the value in quotes.", node.span)
         if not refers_to_file(node):
             return node.data(as_written=True)
         texts = [self._contents(source) for source in self._references.follow(node)]

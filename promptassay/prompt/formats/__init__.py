@@ -60,7 +60,11 @@ SUFFIXES = (
     *_TEXT_SUFFIXES,
     *(".prompty", ".mdc", ".yml", ".yaml", ".json"),
 )
-_DOCUMENTATION = re.compile(r"readme|changelog|changes|contributing|licen[cs]e|notice", re.I)
+_DOCUMENTATION = re.compile(
+    r"readme|changelog|changes|contributing|licen[cs]e|notice|authors|requirements.*\.txt", re.I
+)
+_FOR_PEOPLE = frozenset("doc docs site content posts template templates mail emails".split())
+_SHORT = 2000
 _NAMED_AS_ONE = re.compile(r"(?:^|[._-])prompt\.[^/]*$|^system\.txt$")
 
 
@@ -84,15 +88,20 @@ def looks_like_prompt(path: Path, text: str, files: Files) -> bool:
     name, folders = path.name.lower(), files.folder_names(path)
     if is_partial(path) or (_DOCUMENTATION.match(name) and ".prompt" not in name):
         return False
-    if any(format.claims(path, text, files) for format in _UNMISTAKABLE):
-        return True
+    if format := next((f for f in _UNMISTAKABLE if f.claims(path, text, files)), None):
+        # A list of messages under any other name may be a fixture or a log.
+        return format is not github_models or ".prompt." in name or "\nmodel:" in f"\n{text}"
     if not name.endswith(_TEXT_SUFFIXES) or plain.is_for_people(path, text):
         return False
-    if _NAMED_AS_ONE.search(name) or "prompts" in folders or plain.is_pattern(path):
+    if _NAMED_AS_ONE.search(name) or plain.is_pattern(path):
         return True
-    return (
-        jinja.addresses_a_model(text) if name.endswith(jinja.SUFFIXES) else plain.is_template(text)
-    )
+    if "prompts" in folders:
+        return plain.is_prose(text)
+    if name.endswith(jinja.SUFFIXES):
+        return plain.addresses_a_model(text)
+    # A variable is enough in a short text, unless it lies where other templates do.
+    doubtful = len(text) > _SHORT or not _FOR_PEOPLE.isdisjoint(folders[:-1])
+    return plain.is_template(text) and (not doubtful or plain.addresses_a_model(text))
 
 
 def parse(path: Path, text: str, files: Files) -> Prompt:

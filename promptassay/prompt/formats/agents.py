@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from promptassay.prompt.agent_files import parse_agent_file, with_imports
+from promptassay.prompt.agent_files import claude_yaml, parse_agent_file, with_imports
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 
@@ -23,5 +23,5 @@ def claims(path: Path, text: str, files: Files) -> bool:
 
 
 def parse(path: Path, text: str, files: Files) -> Prompt:
-    prompt = parse_agent_file(path, text, NAME)
+    prompt = parse_agent_file(path, text, NAME, read=claude_yaml)
     return with_imports(prompt, files) if path.name in _WITH_IMPORTS else prompt

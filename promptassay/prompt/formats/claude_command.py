@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from promptassay.prompt.agent_files import parse_agent_file, with_imports
+from promptassay.prompt.agent_files import claude_yaml, parse_agent_file, with_imports
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import Placeholders, as_text
@@ -43,7 +43,7 @@ def claims(path: Path, text: str, files: Files) -> bool:
 
 
 def parse(path: Path, text: str, files: Files) -> Prompt:
-    return with_imports(parse_agent_file(path, text, NAME, ARGUMENTS), files)
+    return with_imports(parse_agent_file(path, text, NAME, ARGUMENTS, claude_yaml), files)
 
 
 def arguments(prompt: Prompt, values: Mapping[str, Any]) -> dict[str, str]:
@@ -58,7 +58,9 @@ def arguments(prompt: Prompt, values: Mapping[str, Any]) -> dict[str, str]:
         words = whole.split()
     found = {"ARGUMENTS": whole} | {f"ARGUMENTS[{n}]": word for n, word in enumerate(words)}
     prose = without_code(prompt.unmarked)
-    if any(use.name.isdigit() and use.span.of(prose).strip() for use in prompt.uses):
+    # A skill mostly gets a request and no arguments, so there `$1` is more likely a price.
+    positional = prompt.format == NAME or "argument-hint:" in prompt.front_matter
+    if positional and any(use.name.isdigit() and use.span.of(prose).strip() for use in prompt.uses):
         first = 0 if "0" in prompt.variables else 1  # older guides count from 1
         found |= {str(n): word for n, word in enumerate(words, first)}
     return found

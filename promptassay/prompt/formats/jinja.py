@@ -19,11 +19,6 @@ SUFFIXES = (".j2", ".jinja", ".jinja2")
 _OWN_SYNTAX = re.compile(
     r"\{%[-+]?\s*(?:if|for|set|include|macro|raw|extends|import|from)\b|\{\{\s*[\w.]+\s*\|\s*\w"
 )
-_ABOUT_A_MODEL = re.compile(
-    r"\b(?:you are an?|your (?:task|job|role|goal) is|(?:sub-?)?agents|assistant|LLM"
-    r"|system prompt|(?:respond|reply|answer) (?:only |in |with )|summari[sz]e|classify)\b",
-    re.I,
-)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:
@@ -32,10 +27,6 @@ def claims(path: Path, text: str, files: Files) -> bool:
     if plain.is_pattern(path) or not _OWN_SYNTAX.search(text):
         return False
     return _OWN_SYNTAX.search(without_code(text)) is not None
-
-
-def addresses_a_model(text: str) -> bool:
-    return _ABOUT_A_MODEL.search(text) is not None
 
 
 def parse(path: Path, text: str, files: Files) -> Prompt:

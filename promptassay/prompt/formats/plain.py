@@ -10,12 +10,13 @@ from promptassay.prompt.header import opens_with_template, split_header, whole
 from promptassay.prompt.model import Header, Prompt
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.prompt.syntax.scan import Syntax
+from promptassay.text.language import language
 from promptassay.text.prose import without_code
 
 NAME = "plain"
 KEYS: Mapping[str, str] = dotprompt.KEYS
 
-_SITE_GENERATOR = re.compile(r"\{%|\{\{[<%]|\{\{\s*(?:site|page)\.|\$\{\{")
+_SITE_GENERATOR = re.compile(r"\{%|\{\{[<%]|\{\{\s*(?:site|page|cookiecutter)\.|\$\{\{")
 _PAGE_OR_LETTER = re.compile(
     r"\A\W*(?:<(?:!doctype|html|div|\?xml)\b|(?:hi|hello|dear) \{\{[^{}]*\}\},?[ \t]*[\r\n]"
     r"|\{%-? extends\b[^%]*\.html"
@@ -23,6 +24,16 @@ _PAGE_OR_LETTER = re.compile(
     re.I,
 )
 _OTHER_KIND_OF_FILE = re.compile(r"\.(?!(?:md|txt|prompt|[a-z]{2}_[A-Z]{2})\.)\w+\.j(?:2|inja2?)$")
+_TO_A_MODEL = re.compile(
+    r"""\b(?:you\ are\ an?|your\ (?:task|job|role|goal)\ is|sub-?agents|assistant|LLM)\b
+      | (?:^|[.:]\ )\W{0,4}(?:please\ )?
+        (?:summari[sz]e|sum\ up|classify|categori[sz]e|translate|extract|rewrite|rephrase|answer
+          |reply|respond|write|draft|generate|explain|describe|analy[sz]e|review|evaluate|rate
+          |grade|decide|identify|route|sort|label|suggest|given|act\ as|tell\ me)\ """,
+    re.I | re.M | re.X,
+)
+_DATA_MARK = re.compile(r'[\d"$:\[\],=/]')
+_OPENING = 1500  # characters, in which a text shows what it is
 
 
 def claims(path: Path, text: str, files: Files) -> bool:
@@ -36,9 +47,23 @@ def is_pattern(path: Path) -> bool:
 
 def is_for_people(path: Path, text: str) -> bool:
     """The template of a web page, a letter or a config file."""
+    if "ISSUE_TEMPLATE" in path.parts:
+        return True
     return ".prompt." not in path.name and bool(
         _OTHER_KIND_OF_FILE.search(path.name) or _PAGE_OR_LETTER.match(text[:2000])
     )
+
+
+def is_prose(text: str) -> bool:
+    """Not data, or what a build has generated."""
+    opening = text[:_OPENING]
+    return len(opening) < 200 or len(_DATA_MARK.findall(opening)) < len(opening) / 4
+
+
+def addresses_a_model(text: str) -> bool:
+    """The cues are English, so a text in another language gets the benefit of the doubt."""
+    opening = text[:_OPENING]
+    return bool(_TO_A_MODEL.search(opening)) or language(opening) not in (None, "en")
 
 
 def has_variables(text: str) -> bool:

@@ -1,24 +1,44 @@
 """Text with `{name}` variables, as Python's `str.format` and LangChain fill them."""
 
+import json
 import re
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
+from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import plain
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import Placeholders
+from promptassay.prompt.syntax.placeholders import Placeholders, as_text
 from promptassay.text.prose import without_code
 
 NAME = "python-format"
 KEYS: Mapping[str, str] = plain.KEYS
 
-SINGLE_BRACES = Placeholders(
-    "{%s}",
-    re.compile(r"(?P<literal>[{}])(?P=literal)|(?<![$\\])\{(?P<name>[^\W\d]\w*(?:\.\w+)*)\}"),
+_FIELD = (
+    r"(?<![$\\])\{(?P<name>[^\W\d]\w*+(?:\.\w++)*+)(?:\[\w+\])*+(?:![rsa])?"
+    r"(?::(?:[<>^]\d{1,3}|[+0]?\d{0,3},?(?:\.\d{1,2})?[defg%]|,))?\}"
 )
-# Without doubled braces it is filled by plain replacement, and `}}` is the end of some JSON.
-_REPLACED = Placeholders("{%s}", re.compile(r"(?<![$\\])\{(?P<name>[^\W\d]\w*(?:\.\w+)*)\}"))
+
+
+def _formatted(field: str, value: Any) -> str:
+    """With the index, conversion and format that follow its name."""
+    rest = re.sub(r"^\{[\w.]+", "", field)
+    if rest == "}":
+        return as_text(value)
+    try:
+        number = isinstance(value, str) and re.search(r"[defg%,]\}$", rest) and ":" in rest
+        return f"{{0{rest}".format(json.loads(value) if number else value)
+    except (ValueError, LookupError, TypeError):
+        raise AssayError(f"The value does not fit `{field}`.") from None
+
+
+SINGLE_BRACES = Placeholders(
+    "{%s}", re.compile(rf"(?P<literal>[{{}}])(?P=literal)|{_FIELD}"), shown=_formatted
+)
+# Without doubled braces it may be filled by plain replacement, and `}}` is the end of some JSON.
+_REPLACED = Placeholders("{%s}", re.compile(_FIELD), shown=_formatted)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

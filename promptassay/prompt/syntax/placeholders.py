@@ -23,6 +23,8 @@ class Placeholders:
     unclosed: re.Pattern[str] | None = None
     optional: Callable[[str], Callable[[re.Match[str]], bool]] | None = None
     """Given a text, tells the placeholders in it that stay as they are if they have no value."""
+    shown: Callable[[str, Any], str] | None = None
+    """From a placeholder and its value to the text, where the placeholder has a say in that."""
 
     def scan(self, text: str, within: Span) -> Scan:
         scan = Scan()
@@ -52,7 +54,7 @@ class Placeholders:
                 return use[group]
             if (value := look_up(values, use[group])) is ABSENT:
                 return use[0]
-            text = as_text(value)
+            text = self.shown(use[0], value) if self.shown else as_text(value)
             check_rendered_size(size := size + len(text))
             return text
 

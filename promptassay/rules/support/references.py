@@ -12,7 +12,7 @@ from promptassay.rules.support.fences import fences
 from promptassay.rules.support.nearby import before
 from promptassay.text.spans import Span
 
-_LINK = re.compile(r"\]\(<?([^\s()<>#?]{1,300}+)[^()\r\n]{0,300}+\)")
+_LINK = re.compile(r"\]\(<?((?<=<)[^\r\n()<>#?]{1,300}+|[^\s()<>#?]{1,300}+)[^()\r\n]{0,300}+\)")
 _DEFINITION = re.compile(r"\]: <?([^\s<>#?]{1,300}\.\w{1,5})>?(?![^\r\n#])")
 _FILE_VARIABLE = re.compile(r"#file:([\w./-]{0,300}\w)")
 _INLINE = re.compile(r"`([^`\r\n]++)`")
