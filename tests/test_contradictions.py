@@ -1,6 +1,6 @@
 import pytest
 
-from promptassay.checks.contradictions import contradictions
+from promptassay.checks.contradictions import clashing_counts, contradictions
 from promptassay.checks.examples import broken_examples
 from tests.support.texts import prompt, unmark
 
@@ -217,3 +217,90 @@ def test_an_example_that_breaks_the_format_is_marked(marked, message):
 )
 def test_sketches_inputs_and_bad_examples_are_left_alone(text):
     assert list(broken_examples(prompt(text))) == []
+
+
+@pytest.mark.parametrize(
+    ("marked", "is_certain"),
+    [
+        ("Cite at least 6 papers.\n«Never cite more than 2 papers.»", True),
+        ("Offer 2-4 recipes.\n«Offer at least nine recipes.»", True),
+        ("| Max attempts | 2 |\n\n«Make at least 4 attempts.»", True),
+        ("- max_photos: 3\n- «Include 5 or more photos.»", True),
+        ("Use at most 1 emoji per post.\n«Use at least 3 emojis per post.»", True),
+        ("Allow at most 2 review rounds.\n«Maximum 4 review rounds.»", False),
+        ("Branch coverage must be at least 70%.\n«Keep coverage above 85%.»", False),
+        ("Keep the talk under 10 minutes.\n«The talk should last at least 20 minutes.»", False),
+        ("## Research\nUse at most 2 links.\n## Delivery\n«Give at least 5 links.»", False),
+    ],
+)
+def test_limits_on_any_noun_are_compared(marked, is_certain):
+    text, span = unmark(marked)
+    assert [(at, sure) for at, _, sure in clashing_counts(prompt(text))] == [(span, is_certain)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Cite at least 2 papers. Cite at most 6 papers.",
+        "Offer 2-8 recipes. Offer at least 4 recipes.",
+        "Cite at least 6 papers. Cite at most 2 blog posts.",
+        "Cite at least 6 papers. Cite at most 2 papers per claim.",
+        "Cite at least 6 papers. Cite at most 2 unpublished papers.",
+        "Cite at most 2 papers. If asked for a survey, cite at least 6 papers.",
+        "Keep the talk under 10 minutes. The break must be at least 20 minutes.",
+        "Fewer than 10 files: read them.\nMore than 50 files: sample them.",
+        "Gold tier: 9+ stars.\nSilver tier: 5+ stars.",
+        "## Quick mode\nRun at most 2 searches.\n## Deep mode\nRun at least 9 searches.",
+        "`a.md` must have at least 120 lines. `b.md` must have at most 20 lines.",
+        "We sold 3 bikes. They sold 9 bikes.",
+    ],
+)
+def test_limits_on_different_things_do_not_clash(text):
+    assert list(clashing_counts(prompt(text))) == []
+
+
+NESTED = "---\noutput:\n  schema:\n    pets(array):\n      legs: integer\n---\n"
+SKELETON = 'Reply in JSON:\n{"size": "small|large", "n": number, "heat": 1-3}\n\nExample output: '
+
+
+@pytest.mark.parametrize(
+    ("template", "wrong", "right", "message"),
+    [
+        (SCHEMA + "Example output: @", '{"who": "Al", "how": 1}', '{"name": "Al"}', "`who`"),
+        (
+            NESTED + "Example output: @",
+            '{"pets": [{"legs": "four"}]}',
+            '{"pets": [{"legs": 4}]}',
+            "`pets.legs`",
+        ),
+        (SKELETON + "@", '{"size": "huge"}', '{"size": "large"}', "“huge”"),
+        (SKELETON + "@", '{"n": true}', '{"n": null}', "type number"),
+        (SKELETON + "@", '{"heat": 4}', '{"heat": 3}', "outside the range"),
+        ("Rate it from one to five.\n\n**Example 1**\ndish: soup\noutput: @", "6", "5", "1 to 5"),
+        (
+            "Give a confidence between 0 and 1.\nExample output: @",
+            "Confidence: 70",
+            "Confidence: 0.7",
+            "0 to 1",
+        ),
+        ("Types: feat, fix.\nExample commit: @", "tidy: sort", "fix(ui): sort", "“tidy”"),
+        ("Give dates as YYYY-MM-DD.\nExample reply: @", "On 2 May 2020", "On 2020-05-02", "date"),
+        ('Titles must start with "RFC".\nExample title: @', "Caching", "RFC Caching", "“RFC”"),
+        ('Begin your reply with "Ahoy".\nExample reply: @', "Land ho.", "Ahoy there.", "“Ahoy”"),
+        (
+            "Each bullet must be at most 2 words.\nExample output:\n@",
+            "- a b\n- c d e",
+            "- a b\n- c d",
+            "3 words",
+        ),
+        (
+            "Keep the subject line under 12 characters.\nExample commit:\n@",
+            "fix: sort the names",
+            "fix: sort\nthe names were in no order",
+            "19 characters",
+        ),
+    ],
+)
+def test_an_example_is_held_to_the_stated_form(template, wrong, right, message):
+    check(broken_examples, template.replace("@", f"«{wrong}»"), message)
+    assert list(broken_examples(prompt(template.replace("@", right)))) == []

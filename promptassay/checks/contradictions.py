@@ -7,10 +7,10 @@ from promptassay.checks.constraints.size import bounds
 from promptassay.checks.constraints.wording import uses
 from promptassay.checks.derived.clauses import Via
 from promptassay.checks.derived.conflicts import SIZES, conflict, is_impossible, rivals
+from promptassay.checks.derived.count_conflicts import A_CASE, ANOTHER, CODE, Clash, clashes
 from promptassay.checks.derived.demand import Demand
 from promptassay.checks.derived.formats import JSON
 from promptassay.checks.derived.framing import SET_PHRASE
-from promptassay.checks.derived.grammar import pattern
 from promptassay.checks.derived.stated import LIMITS, Stated, stated
 from promptassay.prompt.model import Prompt
 from promptassay.text.language import NAMES
@@ -18,16 +18,6 @@ from promptassay.text.prose import count, excerpt
 from promptassay.text.spans import Span
 
 _FEWEST_TOKENS = {"word": 1.0, "token": 1.0, "character": 1 / 6, "sentence": 4.0, "paragraph": 12.0}
-# Sections with such titles are alternatives or stages, each with rules of its own.
-_A_CASE = pattern(
-    r"""\b(?:step|phase|stage|turn|round|mode|case|option|level|tier|scenario|variant|style|for
-        |questions|requests|queries|users|customers|simple|complex|short|long|quick|detailed)s?\b"""
-)
-_CODE = pattern(
-    r"""\b(?:python|java|javascript|typescript|go|rust|ruby|sql|shell|markdown|yaml|comment
-        |docstring|commit)s?\b"""
-)
-_ANOTHER = pattern(r"(?:then|also|next|finally|after)\b")
 _FORMATS = {"json": "JSON", "markdown": "Markdown", "yaml": "YAML", "xml": "XML"}
 _MOST_BANS = 200
 _GIVEN = ("input", "question", "request", "query", "text", "file")
@@ -40,6 +30,22 @@ def contradictions(prompt: Prompt) -> Iterator[tuple[Span, str]]:
         if demand.sentence not in reported:
             reported.add(demand.sentence)
             yield demand.sentence.span, message
+
+
+def clashing_counts(prompt: Prompt) -> Iterator[tuple[Span, str, bool]]:
+    """Likewise for limits on any noun or quantity, each with whether the clash is certain."""
+    reported = set()
+    for clash in sorted(clashes(stated(prompt).reading), key=lambda clash: not clash.is_certain):
+        if (sentence := clash.later.sentence) not in reported:
+            reported.add(sentence)
+            yield sentence.span, _count_message(prompt, clash), clash.is_certain
+
+
+def _count_message(prompt: Prompt, clash: Clash) -> str:
+    quote = excerpt(prompt.say(clash.earlier.sentence.span), 70)
+    verb = "contradicts" if clash.is_certain else "seems to disagree with"
+    limit = clash.later.sentence.text[clash.later.amount.start : clash.later.amount.end]
+    return f"This limit, “{limit.strip()}”, {verb} “{quote}”"
 
 
 def _found(said: Stated) -> Iterator[tuple[Demand, str]]:
@@ -109,11 +115,11 @@ def _singular(name: str) -> str:
 
 def _same_text(said: Stated, one: Demand, other: Demand) -> bool:
     apart = one.section != other.section
-    if apart and all(_A_CASE.search(demand.section) for demand in (one, other)):
+    if apart and all(A_CASE.search(demand.section) for demand in (one, other)):
         return False
     if one.name and _singular(one.name) == _singular(other.name):
-        ours, theirs = ({*_CODE.findall(f"{d.section} {d.sentence.masked}")} for d in (one, other))
-        if (ours and theirs and ours != theirs) or _ANOTHER.match(other.sentence.masked):
+        ours, theirs = ({*CODE.findall(f"{d.section} {d.sentence.masked}")} for d in (one, other))
+        if (ours and theirs and ours != theirs) or ANOTHER.match(other.sentence.masked):
             return False
         # "Write a tweet of …" twice asks for two tweets.
         twice = one.via is other.via is Via.TASK and one.sentence is not other.sentence

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from promptassay.checks.contradictions import contradictions
+from promptassay.checks.contradictions import clashing_counts, contradictions
 from promptassay.rules.rule import Context, Hit, rule
 
 
@@ -11,6 +11,8 @@ def contradictory_limits(context: Context) -> Iterator[Hit]:
     The model has to break one, and which one varies from reply to reply. This covers lengths and
     counts, formats, languages, case, required and forbidden words, and a length that the file's own
     token limit cannot hold. Limits on different parts, or under a condition, do not contradict.
+    Any counted noun or named quantity is compared, such as sources, retries or coverage. Two
+    different maxima, or limits that only seem to be on the same thing, are reported as information.
 
     Flagged, in `summary.md`:
 
@@ -23,4 +25,8 @@ def contradictory_limits(context: Context) -> Iterator[Hit]:
     There is no fix, as only you know which one is meant.
     """
     for variant in context.prompt.variants:
-        yield from (Hit(*found) for found in contradictions(variant))
+        found = dict(contradictions(variant))
+        yield from (Hit(span, message) for span, message in found.items())
+        for span, message, is_certain in clashing_counts(variant):
+            if span not in found:
+                yield Hit(span, message, severity=None if is_certain else "info")

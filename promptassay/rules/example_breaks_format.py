@@ -9,8 +9,9 @@ def example_breaks_format(context: Context) -> Iterator[Hit]:
     """An example of a reply breaks the prompt's own instructions.
 
     Models follow an example more closely than a rule. This covers JSON that does not parse, a key
-    or label that the prompt does not list, and a broken limit. A sketch with `...` or with type
-    names is no example, nor is one that is marked as bad.
+    or label that the prompt does not list, a value that breaks the schema or skeleton, a number off
+    the scale, a wrong prefix, commit type or date format, and a broken limit. A sketch with `...`
+    or with type names is no example, nor is one that is marked as bad.
 
     Flagged, in `route.md`:
 

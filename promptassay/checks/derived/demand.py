@@ -80,12 +80,12 @@ def demands_of(kind: Kind, reading: Reading) -> Iterator[Demand]:
             if _REPORTED.search(sentence.masked, max(0, at - 80), at):
                 continue
             section, conditional = reading.outline.place(sentence.span.start)
-            conditional = conditional or _is_conditional(sentence, at, scope)
+            conditional = conditional or is_conditional(sentence, at, scope)
             name = sentence.unmasked(scope.name)
             yield Demand(type_, value, sentence, scope.via, name, section, conditional)
 
 
-def _is_conditional(sentence: Sentence, at: int, scope: Scope) -> bool:
+def is_conditional(sentence: Sentence, at: int, scope: Scope) -> bool:
     text = re.sub(r"(one of\b[^:]{0,60}:).*", r"\1", sentence.masked)
     if CONDITION.search(text) or _HEDGE_BEFORE.search(text, 0, at) or _HEDGE_AFTER.search(text, at):
         return True

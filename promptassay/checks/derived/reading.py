@@ -56,14 +56,17 @@ class Reading:
             at = self.orders.find(cue)
             while at >= 0:
                 end = at + len(cue)
-                if not near or near.search(self.orders, max(0, at - _NEARBY), end + _NEARBY):
-                    line = self._line(bisect_right(self._starts, at) - 1)
-                    index = bisect_right(line, at, key=lambda sentence: sentence.span.start) - 1
-                    if index >= 0 and at < line[index].span.end:
-                        found[line[index].span.start] = line[index]
-                        end = line[index].span.end
+                fits = not near or near.search(self.orders, max(0, at - _NEARBY), end + _NEARBY)
+                if fits and (sentence := self.at(at)):
+                    found[sentence.span.start] = sentence
+                    end = sentence.span.end
                 at = self.orders.find(cue, end)
         return [found[start] for start in sorted(found)]
+
+    def at(self, offset: int) -> Sentence | None:
+        line = self._line(bisect_right(self._starts, offset) - 1)
+        index = bisect_right(line, offset, key=lambda sentence: sentence.span.start) - 1
+        return line[index] if index >= 0 and offset < line[index].span.end else None
 
     def entries_below(self, sentence: Sentence) -> Iterator[tuple[str, bool]]:
         """The lines of the block that follows a sentence, and whether each has a list marker."""

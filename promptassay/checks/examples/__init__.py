@@ -12,6 +12,7 @@ from promptassay.checks.derived.grammar import HOLE
 from promptassay.checks.derived.length import BULLET
 from promptassay.checks.derived.overrides import is_overridden
 from promptassay.checks.derived.stated import LIMITS, Stated, stated
+from promptassay.checks.examples.forms import Breach, Forms
 from promptassay.checks.examples.json_shape import JsonShape
 from promptassay.checks.examples.passages import Example, example_replies
 from promptassay.prompt.model import Prompt
@@ -26,7 +27,7 @@ def broken_examples(prompt: Prompt) -> Iterator[tuple[Span, str]]:
     """Each faulty example once. A sketch, or an example marked as bad, is never faulty."""
     said = stated(prompt)
     shape = JsonShape(said)
-    examples = example_replies(said.reading, shape.requests)
+    examples = example_replies(said.reading, shape.layouts)
     if not examples:
         return
     rules = [
@@ -35,19 +36,25 @@ def broken_examples(prompt: Prompt) -> Iterator[tuple[Span, str]]:
         if not demand.conditional and _is_shown(demand)
     ][:_MOST_RULES]
     standing: dict[Demand, bool] = {}
-    for example in examples:
-        if shape.is_asked and not example.piece:
-            if fault := shape.fault(example, rules):
-                yield example.span, fault
-            continue
+    forms = Forms(said)
+
+    def broken_rule(example: Example) -> Breach | None:
         for rule in rules:
             if _applies(said, rule, example) and (reason := _breach(rule, example.text)):
                 if rule not in standing:
                     standing[rule] = _stands(said, rule)
                 if standing[rule]:
-                    quote = excerpt(prompt.say(rule.sentence.span), 70)
-                    yield example.span, f"This example {reason}, against “{quote}”"
-                    break
+                    return reason, rule.sentence
+        return None
+
+    for example in examples:
+        is_json = shape.is_asked and not example.piece
+        if is_json and (fault := shape.fault(example, rules)):
+            yield example.span, fault
+        elif breach := (None if is_json else broken_rule(example)) or forms.breach(example):
+            reason, sentence = breach
+            quote = excerpt(prompt.say(sentence.span), 70)
+            yield example.span, f"This example {reason}, against “{quote}”"
 
 
 def _is_shown(demand: Demand) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from promptassay.checks.constraints import CONSTRAINTS, bare
+from promptassay.checks.constraints import CONSTRAINTS
 from promptassay.checks.derived import formats
 from promptassay.checks.derived.demand import Demand
 from promptassay.checks.derived.grammar import HOLE, NEGATION, pattern
@@ -14,7 +14,9 @@ from promptassay.checks.derived.overrides import is_overridden
 from promptassay.checks.derived.sentence import Sentence
 from promptassay.checks.derived.stated import Stated
 from promptassay.checks.examples.passages import Example
+from promptassay.checks.examples.schema import Shape, declared, departure, sketched
 from promptassay.text.prose import excerpt
+from promptassay.text.spans import Span
 
 _STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 _SKETCH = pattern(
@@ -29,6 +31,10 @@ _NAMES_KEYS = pattern(
     r"""\b(?:with|has|have|having|containing|contains?|include|use|using)
         (?: (?:exactly|only|just|the|these|following|two|three|four|five))*
         \ (?:keys|fields|properties)\b:? ?|^(?:the )?(?:keys|fields)(?: are:?|:) ?"""
+)
+_LAYOUT = pattern(
+    r"""\b(?:(?:output|response|json) (?:format|schema|structure)
+        |(?:following|this)(?: exact)?(?: json)? (?:format|schema|structure|shape))[:*]*$"""
 )
 _KEY = re.compile(r"[\"'`]?([A-Za-z_][\w-]*)[\"'`]?(?:$|:| [-–—(])")
 
@@ -55,6 +61,16 @@ class JsonShape:
         self.requests = [demand.sentence.span for demand in asking]
         self.is_asked = bool(asking or self._header.json_output)
         self._specimen: Keys | None = None
+        self._skeleton = Shape()
+        self._layouts_shown = 0
+
+    @cached_property
+    def layouts(self) -> list[Span]:
+        """The sentences that a specimen of the reply may follow."""
+        if not self.is_asked or self._said.instructs_agent:
+            return self.requests
+        naming = self._said.reading.mentioning(("format", "schema", "structure", "shape"), None)
+        return sorted({*self.requests, *(s.span for s in naming if _LAYOUT.search(s.masked))})
 
     def fault(self, example: Example, rules: Sequence[Demand]) -> str | None:
         """Give the examples in order: a specimen of the format states the keys of later ones."""
@@ -75,22 +91,46 @@ class JsonShape:
         entry = data[0] if isinstance(data, list) and data else data
         if not isinstance(entry, dict) or not self._is_of_reply(example):
             return None
-        fault = self._key_fault(entry) or self._value_fault(entry, rules)
+        if self._follows_layout(example):
+            self._specimen, self._skeleton = None, Shape()
+        fault = self._shape_fault(example, data, entry) or self._value_fault(entry, rules)
         self._note_specimen(example, list(entry))
         return fault
+
+    def _shape_fault(self, example: Example, data: Any, entry: dict[str, Any]) -> str | None:
+        shape = self._declared.items if self._declared.type == "array" else self._declared
+        entries = data if isinstance(data, list) else [data]
+        if shape and shape.keys:
+            # One that shares no key may be an input, unless it is called a reply.
+            called = example.is_reply and not example.may_be_input and "error" not in entry
+            if not (called or entry.keys() & shape.keys or len(shape.keys) + len(entry) <= 2):
+                return None
+            source = "the declared output."
+        elif fault := self._key_fault(entry):
+            return fault
+        else:
+            shape, source = self._skeleton, "the format shown above."
+        found = departure(Shape(items=shape), entries)
+        return found and f"This example {found} {source}"
+
+    def _follows_layout(self, example: Example) -> bool:
+        return any(span.start < example.span.start < span.end + 10 for span in self.layouts[:20])
 
     def _is_of_reply(self, example: Example) -> bool:
         """A bare “Example:” far from the request for JSON may show anything."""
         near = any(0 <= example.span.start - request.start < 1200 for request in self.requests[:20])
-        return near or not self._said.instructs_agent
+        called = self._header.json_output and example.is_reply and not example.may_be_input
+        return near or bool(called) or not self._said.instructs_agent
 
     def _note_specimen(self, example: Example, keys: list[str]) -> None:
-        follows = (
-            len(self.requests) == 1
-            and self.requests[0].start < example.span.start < self.requests[0].end + 10
-        )
-        if follows and keys and "..." not in _STRING.sub("", example.text):
-            self._specimen = Keys(keys, [], "the format shown above.")
+        if not keys or not self._follows_layout(example):
+            return
+        self._specimen, self._skeleton = None, Shape()
+        self._layouts_shown += 1
+        if self._layouts_shown == 1:  # several describe alternatives
+            self._skeleton = Shape(keys=sketched(example.text), is_open=True)
+            if "..." not in _STRING.sub("", example.text):
+                self._specimen = Keys(keys, [], "the format shown above.")
 
     @cached_property
     def _is_always_json(self) -> bool:
@@ -122,9 +162,6 @@ class JsonShape:
                 or re.search(rf"[|<\[/{HOLE}]|\.\.\.| or |^string$", value)
             ):
                 continue
-            allowed = self._enums.get(key)
-            if allowed and bare(value) not in map(bare, allowed):
-                return f"This example's `{key}` is “{value}”, which the schema does not allow."
             for rule in rules:
                 named = rule.name.removesuffix(" field") == key.lower()
                 limit = (
@@ -139,38 +176,11 @@ class JsonShape:
         return None
 
     @cached_property
-    def _properties(self) -> dict[str, tuple[bool, Any]]:
-        """From JSON Schema or Picoschema: whether each key is required, and its enum."""
-        schema = self._header.output_schema
-        if not isinstance(schema, dict):
-            return {}
-        if isinstance(properties := schema.get("properties"), dict):
-            required = schema.get("required")
-            return {
-                str(key): (
-                    isinstance(required, list) and key in required,
-                    isinstance(of, dict) and of.get("enum"),
-                )
-                for key, of in properties.items()
-            }
-        if schema.get("type") in ("object", "array") or "(*)" in schema:
-            return {}
-        return {
-            re.split(r"[?(]", str(key))[0]: ("?" not in str(key), "(enum" in str(key) and of)
-            for key, of in schema.items()
-        }
-
-    @cached_property
-    def _enums(self) -> dict[str, list[str]]:
-        listed = self._properties.items()
-        return {key: [*map(str, enum)] for key, (_, enum) in listed if isinstance(enum, list)}
+    def _declared(self) -> Shape:
+        return declared(self._header.output_schema)
 
     @cached_property
     def _keys(self) -> Keys | None:
-        if declared := self._properties:
-            return Keys(
-                [*declared], [key for key in declared if declared[key][0]], "the declared output."
-            )
         naming = self._said.reading.mentioning(("keys", "fields", "properties"), None)
         lists = [(s, keys) for s in naming if (keys := self._listed(s))]
         if len(lists) != 1:  # several describe nested objects

@@ -13,13 +13,18 @@ from promptassay.text.spans import Span
 
 _REPLY = r"output|response|reply|answer|result|assistant|completion|json|ai|bot|agent|model|a"
 _LABEL = r"label|category|class|classification|sentiment|intent|verdict|priority"
-_PIECE = r"summary|subject line|subject|title|headline|description|tweet|commit message"
+_GRADE = r"score|rating|stars|grade"
+_PIECE = (
+    r"summary|subject line|subject|title|headline|description|tweet|commit message|commit"
+    r"|branch name"
+)
 _INPUT = r"input|user|human|question|q|customer|text|message|review|query|ticket|email|request"
 _CAPTION = pattern(
-    rf"""\n[ \t]*+(?:(?P<heading>\#+ )|[-*] |\d+\. )?[*_]*+(?:here(?: is|'s) an? |an? |for )?
+    rf"""\n[ \t]*+(?=\#|[^\n:]{{1,120}}+:)
+        (?:(?P<heading>\#+ )|[-*] |\d+\. )?[*_]*+(?:here(?: is|'s) an? |an? |for )?
         (?P<shown>(?:(?:example|sample|expected|good|ideal|correct
           |desired)s? (?:of (?:an? |the )?)?)*)
-        (?:(?:(?P<reply>{_REPLY})|(?P<label>{_LABEL})|(?P<piece>{_PIECE})|(?P<input>{_INPUT}))s?
+        (?:(?:(?P<reply>{_REPLY}|{_GRADE})|(?P<label>{_LABEL})|(?P<piece>{_PIECE})|(?P<input>{_INPUT}))s?
           (?P<trailing> example)?|(?P<bare>example))
         (?: \#?\d+)?(?: \([^)\n]{{0,30}}\))?[*_]*(?::[*_]*|(?(heading)[ \t]*(?=\n)|(?!)))[ \t]*"""
 )
@@ -38,10 +43,11 @@ _BAD = pattern(
 _GOOD = pattern(r"\b(?:good|correct|ideal)\b|[✅✓]")
 _CORRECTION = pattern(r"\s*[(←#]*\s*(?:(?:this|that)(?: one)?(?: is|'s| was) |no[,.] )")
 _ACKNOWLEDGES = pattern(r"(?:ok(?:ay)?|sure|understood|got it|i understand|ready|hello|hi)\b")
-_BLOCK_END = pattern(r"\n[ \t]*+(?:\n(?![ \t]*+[-*•] )|\#|</|---|```)|</")
+_BLOCK_END = pattern(r"\n[ \t]*+(?:\n(?![ \t]*+[-*•] )|\#|</|---|```|\*\*example)|</")
 _SPECIMEN = pattern(r"[:\n][ \t]*+(?=[{\[]|```(?:json)?\s)")
 _ARROW = pattern(r"(?:->|=>|→)[ \t]*+([^\n>→]{1,40})(?=\n|$)")
 _PAIRED = pattern(r"->|=>|→|<[a-z_]+>|\n[ \t*]*+[a-z ]{1,20}:")
+_NUMBERED = pattern(r"\n[*_]*example \#?\d+[*_:]*[ \t]*(?:\n[^\n]+){0,4}\n$")
 _LONGEST = 8000
 
 
@@ -60,11 +66,12 @@ class Example(NamedTuple):
 def example_replies(reading: Reading, layouts: Sequence[Span]) -> list[Example]:
     """In order. `layouts` are sentences that ask for JSON, which a specimen may follow."""
     finder = _Finder(reading)
+    requests = {sentence.start for sentence in layouts}
     found: list[Example] = []
     candidates = [
         *finder.turns(),
         *finder.tagged(),
-        *finder.captioned(),
+        *(example for example in finder.captioned() if example.span.start not in requests),
         *finder.arrows(),
         *finder.specimens(layouts),
     ]
@@ -116,7 +123,9 @@ class _Finder:
             earlier = captions[index - 1] if index else None
             answers = earlier and earlier["input"] and start - earlier.end() < 1000
             shown = caption["shown"] or caption["trailing"] or caption["bare"]
-            if caption["input"] or not (shown or answers or self._is_shown(start)):
+            if caption["input"] or not (
+                shown or answers or self._is_shown(start) or self._is_numbered(start)
+            ):
                 continue
             limit = (
                 captions[index + 1].start() - 1 if index + 1 < len(captions) else len(self._lower)
@@ -125,6 +134,7 @@ class _Finder:
             if body and not self._is_bad(start, end, body.end):
                 example = self._example(body)
                 piece = caption["label"] or caption["piece"] or ""
+                piece = "commit message" if piece == "commit" else piece
                 yield example._replace(
                     is_reply=not caption["bare"], piece=piece, is_label=bool(caption["label"])
                 )
@@ -184,6 +194,10 @@ class _Finder:
         if index >= 0 and at < reading.code[index].end:
             return "example" in self._lower[max(0, self._fences[index] - 80) : self._fences[index]]
         return reading.shows(at)
+
+    def _is_numbered(self, at: int) -> bool:
+        """Whether it stands close below a line such as “**Example 2**”."""
+        return bool(_NUMBERED.search(self._lower, max(0, at - 600), at))
 
     def _is_bad(self, start: int, end: int, after: int | None = None) -> bool:
         """By the nearest mark in its caption or in the titles above it, or by a remark after it."""
