@@ -338,8 +338,9 @@ def test_a_variable_is_compared_with_the_cases_and_the_text():
 REPOSITORY = {
     "src/main.py": "",
     "docs/setup.md": "",
+    "tests/unit/test_main.py": "",
     ".gitignore": "src/local.py\n",
-    "package.json": '{"scripts": {"build": ""}}',
+    "package.json": '{"scripts": {"build": "", "lint": ""}}',
     "web/package.json": '{"scripts": {"dev": ""}}',
     "Makefile": "test lint: deps\n\tpytest\n",
     "justfile": "deploy env:\n  echo\n",
@@ -357,6 +358,8 @@ REPOSITORY = {
         ("Run `npm run «biuld»`, then `npm run dev`.", "build"),
         ("```bash\nmake lint && make «docs»\n```", None),
         ("Run `just «dpeloy»`.", "deploy"),
+        ("Run `pnpm install`, `pnpm list`, `yarn tsc` and `pnpm «biuld»`.", "build"),
+        ("Browser tests are under `«tests/browser/»`.", None),
         ("Create `src/parser.py`. Keep `src/local.py`, `src/*.py` and `src/<name>.py`.", None),
         ("See `dist/a.js`, `lib/a.js`, [a](https://a.org/docs/a.md) and [b](../../b.md).", None),
         ("Name it after its module, such as\n`src/parser.py`. Upload `./photo.png`.", None),
@@ -372,6 +375,12 @@ def test_dead_references(text, meant):
 def test_a_missing_folder_counts_where_most_references_resolve():
     text = "See `src/main.py`, `docs/setup.md` and [the guide](«guides/start.md»)."
     expect("dead-reference", text, "AGENTS.md", files=REPOSITORY)
+
+
+def test_a_link_that_climbs_starts_from_its_own_folder():
+    files = {**REPOSITORY, "src/api/app.py": ""}
+    expect("dead-reference", "See [it](«../docs/setup.md»).", "src/api/AGENTS.md", files=files)
+    expect("dead-reference", "See [it](../../docs/setup.md).", "src/api/AGENTS.md", files=files)
 
 
 def test_a_link_out_of_the_workspace_is_not_followed(work, tmp_path):
@@ -406,9 +415,10 @@ def test_a_well_known_key(key):
         f"The access token is «{token(28)}».",
         f"postgres://app:«{token(11)}7»@db.internal/orders",
         f"password = «{token(9)}7!»",
+        f"Sign in with password `«{token(9)}7!»`.",
         f"«eyJ{token(20)}.eyJ{token(30)}.{token(43)}»",
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_a_likely_secret_is_reported_but_blocks_nothing(text):
     expect("secret", text, severity="warning")
@@ -500,6 +510,8 @@ def test_repeated_instructions():
         "<!-- «FIXME»(ada) too long -->",
         "Tone: «TBD»",
         header("description: «TODO»"),
+        header("description: '«Replace this with a description» of the agent.'"),
+        header("description: Write a description of what the code does."),
         "You work for «<your company>».",
         "You support «<YOUR_PRODUCT>».",
         "Follow «[paste the policy here]».",

@@ -49,7 +49,7 @@ def dead_reference(context: Context) -> Iterator[Hit]:
 
     The agent searches for it, or goes on without it. The rule reads Markdown links, `@imports`,
     `#file:`, paths in inline code and shell blocks, and `npm run`, `make` and `just` commands. A
-    path may start from the file's folder or any folder above it.
+    path may start from the file's folder or, unless it is a link with `../`, any folder above it.
 
     It speaks only on evidence that the repository is there: the path's folder holds other files,
     most other references resolve, or the manifest exists. It skips globs, placeholders, ignored and
@@ -92,6 +92,9 @@ def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span
     text = context.prompt.unmarked
     for reference in found:
         paths = places[reference.name]
+        climbs = reference.explicit and reference.name.startswith("../")
+        if climbs and reference.name in alive and not tree.has(paths[0]):
+            yield Hit(reference.span, f"`{reference.name}` leads nowhere from this file's folder.")
         if reference.name in alive or not paths:
             continue
         path = next((path for path in paths if _is_lived_in(context, tree, path.parent)), None)
@@ -131,14 +134,15 @@ def _is_proof(tree: Tree, paths: list[Path]) -> bool:
     return is_file and not _INSTRUCTIONS.search(path.name)
 
 
-def _is_lived_in(context: Context, tree: Tree, folder: Path) -> bool:
+def _is_lived_in(context: Context, tree: Tree, folder: Path, depth: int = 1) -> bool:
     if context.prompt.format == "claude-command" and "commands" in folder.parts[-2:]:
         return False
-    names = tree.listing(folder).items()
-    return any(
-        kind == "file" and not _INSTRUCTIONS.search(name) and folder / name != context.prompt.path
-        for name, kind in names
-    )
+    names = {n: kind for n, kind in tree.listing(folder).items() if not _INSTRUCTIONS.search(n)}
+    if any(kind == "file" and folder / n != context.prompt.path for n, kind in names.items()):
+        return True
+    if not depth or context.prompt.path.is_relative_to(folder):
+        return False
+    return any(_is_lived_in(context, tree, folder / name, depth - 1) for name in names)
 
 
 def _is_ignored(tree: Tree, paths: list[Path]) -> bool:

@@ -41,6 +41,10 @@ _THE_READERS = re.compile(
 _LAYOUT = re.compile(r"(?:format|template|structure|layout|like this|as follows)[^\n]{0,40}:\s*\n")
 _ANOTHER_SLOT = re.compile(r"\[[^\W\d][\w ,/-]{3,80}\](?![(\[])|<[a-z]+ [a-z ]{2,80}>")
 _MENTION = re.compile(r"[=/$]$|\breplace\b|placeholder", re.I)
+_SCAFFOLD = re.compile(
+    r"\W*((?:replace (?:this )?with|(?:add|enter|insert|write) your) .{0,30}description"
+    r"|(?:an? )?(?:\w+ )?description of what (?:this|the|your) (?:skill|agent|prompt|rule))"
+)
 _LOREM = re.compile(r"lorem ipsum(?: dolor sit amet)?")
 _CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<{7})(?: [^\r\n]*|(?![^\r\n]))")
 _AN_EDIT = re.compile("SEARCH|REPLACE|ORIGINAL|UPDATED")
@@ -69,6 +73,8 @@ def leftover_placeholder(context: Context) -> Iterator[Hit]:
     if description := prompt.header.keys.get("description"):  # an agent chooses by it
         start, end = description.span.start, description.span.end
         text = text[:start] + prompt.text[start:end].replace('"', " ") + text[end:]
+        if scaffold := _SCAFFOLD.match(context.folded, start, end):
+            yield Hit(Span(*scaffold.span(1)), "This description was never filled in.")
     yield from _conflicts(context)
     yield from _notes(text, context.folded)
     yield from _blanks(text, context.folded)

@@ -13,7 +13,7 @@ _KEY = r"(?P<value>[\w+/~.-]{16,300}+=*+)(?![(\w])"
 _PASSWORD = r"""(?P<value>[^\s"'`<>{}()\[\]\\,;]{8,100}+)(?![({<\[])"""
 _KEYS = [re.compile(f"{name}{_GIVEN}{_KEY}") for name in ("key", "token", "secret")]
 _AUTHORIZATIONS = [re.compile(f"{scheme} {_KEY}") for scheme in ("bearer", "authorization: basic")]
-_PASSWORDS = re.compile(rf"pass(?:word|wd|phrase){_GIVEN}{_PASSWORD}")
+_PASSWORDS = re.compile(rf"""pass(?:word|wd|phrase)(?:{_GIVEN}| \**["'`]){_PASSWORD}""")
 _IN_URL = re.compile(r"://[^\s:/@]{0,64}+:(?P<value>[^\s/@]{6,100}+)@(?P<host>[\w.-]+)")
 _JWT = re.compile(r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+", re.ASCII)
 

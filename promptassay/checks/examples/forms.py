@@ -24,6 +24,7 @@ _RANGE = pattern(
 )
 _SCALE_CUES = ("scor", "rate", "rating", "scale", "confidence", "between", "range", "integer")
 _RATES = pattern(r"scor|\brat[ei]|scale")
+_WHOLE = pattern(r"integer|whole number")
 _GRADED = pattern(
     rf"""(?:^(?=-?[\d.]+(?: stars?|/\d+)?\.?\s*(?:\n|$))
         |\b(?P<key>\w*(?:{_GRADE}))[\"*]*: ?[* ]*|"(?P<field>\w+)": ?)
@@ -81,6 +82,10 @@ class Forms:
             if scales and not any(low <= float(found["n"]) <= high for low, high, _ in scales):
                 low, high, sentence = scales[0]
                 yield f"gives {found['n']}, which is outside {low:g} to {high:g}", sentence
+            elif scales and not float(found["n"]).is_integer():
+                whole = [scale[2] for scale in scales if _WHOLE.search(scale[2].masked)]
+                if whole and not NEGATION.search(whole[0].masked):
+                    yield f"gives {found['n']}, which is not a whole number", whole[0]
 
     @cached_property
     def _dates(self) -> list[Sentence]:

@@ -16,10 +16,15 @@ from promptassay.text.spans import Span
 
 _MAX_PACKAGES = 100
 _COMMAND = re.compile(
-    r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just))"
+    r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+"
+    r"(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just|pnpm|yarn))"
     r" (\w[\w:-]*+)(?![\w./=*<{$])"
     r"(?![^\r\n;&|]{0,200} (?:-[Cfw]|--(?:prefix|filter|workspace|cwd)))",
     re.M,
+)
+# `pnpm build` runs a script, but these are commands of pnpm or yarn that resemble common scripts.
+_BUILT_IN = frozenset(
+    "list link init exec dlx add pack patch store setup env version deploy".split()
 )
 _UNREADABLE = re.compile(
     r"^(?:-?include|import|mod)\b|^[^\s:=#]*%[^\s:=]*:|^\$[({][^=\n]*:(?!=)", re.M
@@ -57,7 +62,7 @@ def dead_commands(
     manifest_of = cache(partial(_tasks, tree, folders))
     for sample in samples:
         said = sample.of(prompt.unmarked)
-        if not (" run" in said or "make " in said or "just " in said):
+        if not any(cue in said for cue in (" run", "make ", "just ", "pnpm ", "yarn ")):
             continue
         runs_elsewhere = re.search(r"\b(?:cd|clone) ", said)
         for found in _COMMAND.finditer(said):
@@ -65,6 +70,8 @@ def dead_commands(
             if not (manifest := manifest_of(runner)) or name in manifest[1]:
                 continue
             span, close = Span(*found.span(3)).shifted(sample.start), closest(name, manifest[1])
+            if found[2] in ("pnpm", "yarn") and (name in _BUILT_IN or not close):
+                continue
             message = f"{manifest[0]} has no `{name}`."
             if close:
                 yield Hit(span, f"{message} Did you mean `{close}`?", respell(span, close))
