@@ -3,7 +3,7 @@
 import os
 import tomllib
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
@@ -145,6 +145,11 @@ class Config:
         if role == "model":
             return DEFAULT
         return self.choice("model", path, declared)
+
+    def with_workspace_file(self, text: str | None) -> "Config":
+        """As it would be with another `promptassay.toml`, or with none."""
+        settings = load_config(self.root, self.flags, None, text or "\n").untrusted[WORKSPACE_FILE]
+        return replace(self, untrusted={**self.untrusted, WORKSPACE_FILE: settings})
 
     def cap(self, scope: Scope) -> Cap:
         """A workspace can lower a cap. Only the user can raise one."""

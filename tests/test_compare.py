@@ -1,5 +1,6 @@
 """The verdict on save, `compare`, and the gate for a pull request."""
 
+import collections
 import itertools
 import json
 import re
@@ -411,13 +412,152 @@ def test_one_broken_case_fails_the_gate_without_a_verdict(work, endpoint, triage
     assert compare(triage_file, "HEAD", more=["--fail-on=worse"]).status == 0
 
 
-def test_a_shallow_clone_is_told_what_to_fetch(work, endpoint, triage_file, monkeypatch):
+@pytest.mark.parametrize("base", ["main", "main...", "origin/main"])
+def test_a_shallow_clone_is_told_what_to_fetch(work, endpoint, triage_file, monkeypatch, base):
     commit(work)
     git(work, "checkout", "-b", "topic")
     triage_file.write_text(GOOD)
     git(work, "commit", "-am", "labels")
     git(work.parent, "clone", "--depth=1", work.as_uri(), "clone")
     monkeypatch.chdir(clone := work.parent / "clone")
-    [advice] = re.findall(r"`git (fetch .*?)`", run("compare", "--against=main").err)
+    [advice] = re.findall(r"`git (fetch .*?)`", run("compare", f"--against={base}").err)
     git(clone, *advice.split())
-    assert gate("--against=main")[1]["triage.prompt"]["verdict"]["outcome"] == "better"
+    assert gate(f"--against={base}")[1]["triage.prompt"]["verdict"]["outcome"] == "better"
+
+
+def passes_with(word):
+    return lambda call: "q" if word in call.text else "no"
+
+
+def per_text(*replies):
+    """Gives each request the next of the replies, in a circle."""
+    circles = collections.defaultdict(lambda: itertools.cycle(replies))
+    return lambda call: next(circles[call.text])
+
+
+def warm(name):
+    return f"---\ntemperature: 1\n---\n{name} {{{{x}}}}"
+
+
+def test_a_version_keeps_the_partials_that_it_had(work, endpoint):
+    endpoint.script["target"] = passes_with("Good")
+    files = {"a.prompt": "Hi.\n{{> tone}} {{x}}", "_tone.prompt": "Good", "a.tests.yaml": OPEN}
+    measure(path := tree(work, files))
+    tree(work, {"_tone.prompt": "Bad"})
+    for report in (measure(path).report, compare(path, "v1").report):
+        [mark] = [finding for finding in report["findings"] if finding["code"] == "regression"]
+        assert (report["verdict"]["outcome"], mark["range"]["start"]["line"]) == ("worse", 1)
+        assert mark["message"].endswith("after a change in _tone.prompt.")
+    assert len(endpoint.calls) == 12
+
+
+def test_cases_that_nothing_decides_are_no_ties(prose, work, endpoint, home):
+    config = home / "config.toml"
+    config.write_text(config.read_text().replace("trusted = true\n", ""))
+    endpoint.script["pair"] = lambda call: (
+        [{"reason": "r", "winner": 1}] * max(1, call.text.count("# Comparison "))
+    )
+    result = compare(prose, "old.md")
+    assert (result.report["verdict"]["ties"], result.report["verdict"]["undecided"]) == (0, 6)
+    assert metadata(result)["compareStopSignals"]["stopRecommendation"] == "review"
+
+    endpoint.script["target"] = passes_with("why")
+    tree(
+        work, {"a.tests.yaml": f"{OPEN}- {{vars: {{x: z}}, assert: [{{type: python, value: x}}]}}"}
+    )
+    verdict = compare(prose, "old.md", more=["--no-cache"]).report["verdict"]
+    assert (verdict["outcome"], verdict["wins"], verdict["undecided"]) == ("incomplete", 6, 1)
+
+
+def test_the_worst_pair_decides_and_a_replica_must_be_one(work, endpoint):
+    endpoint.script["target"] = passes_with("Good")
+    prompts = {f"{name}.md": f"{name} {{{{x}}}}" for name in ("Bad", "Poor", "Good")}
+    path = tree(work, prompts | {"Bad.tests.yaml": OPEN})
+    result = compare(path, "Poor.md", "Good.md", more=["--mode=generic"])
+    assert (result.status, result.report["verdict"]["outcome"]) == (1, "worse")
+    assert "cannot be a replica" in compare(path, "Good.md", more=["--role=1=replica"]).err
+    for name in ("Poor.md", "Good.md"):
+        result = compare(path, "Poor.md", "Good.md", more=[f"--role={name}=auxiliary"])
+    assert [role["source"] for role in result.report["preview"]["roles"][1:]] == ["manual"] * 2
+
+
+def test_every_pair_is_confirmed_within_the_estimate(work, endpoint, second_model):
+    endpoint.script["target"], second_model.script["target"] = "q", per_text("no", "q")
+    path = tree(work, {"a.prompt": warm("New"), "b.prompt": warm("Old"), "a.tests.yaml": OPEN})
+    result = compare(path, "b.prompt", "model:big")
+    assert [j["verdict"]["ties"] for j in metadata(result)["compareJudgements"]] == [6, 6]
+    assert not any(case.get("flaky") for case in result.report["cases"])
+    assert (
+        int(result.report["preview"]["estimate"].split()[0]) >= 36 > result.report["usage"]["calls"]
+    )
+
+
+def test_a_break_that_cannot_be_confirmed_is_still_shown(work, endpoint):
+    endpoint.script["target"] = passes_with("Old")
+    measure(path := tree(work, {"a.prompt": warm("Old"), "a.tests.yaml": OPEN}))
+    path.write_text(warm("New"))
+    endpoint.script["target"] = lambda call: Answer(status=400) if "Old" in call.text else "no"
+    result = measure(path)
+    assert (result.status, result.report["verdict"]["errors"]) == (2, 6)
+    assert "regression" in [finding["code"] for finding in result.report["findings"]]
+
+
+def test_a_rewrite_that_wins_by_chance_is_not_better(work, endpoint):
+    lucky = per_text("q", "no")
+    endpoint.script |= {
+        "target": lambda call: lucky(call) if "New" in call.text else "no",
+        "rewrite": "New {{x}}",
+    }
+    out = run("rewrite", tree(work, {"a.prompt": warm("Old"), "a.tests.yaml": OPEN})).out
+    assert "0 fixed, 0 broke" in out and "(better)" not in out
+
+
+def test_repeats_tell_a_case_that_often_fails_from_one_that_never_does(work, endpoint):
+    coin = per_text("q", "no")
+    endpoint.script["target"] = lambda call: coin(call) if "New" in call.text else "q"
+    path = tree(work, {"a.prompt": warm("New"), "b.prompt": warm("Old"), "a.tests.yaml": OPEN})
+    few, many = (compare(path, "b.prompt", more=[f"--repeat={n}"]) for n in (2, 8))
+    assert (few.status, many.status, many.report["verdict"]["losses"]) == (0, 1, 6)
+    assert (many.report["cases"][0]["runs"], many.report["cases"][0]["passes"]) == (8, 4)
+    twins = metadata(compare(path, "replica", more=["--repeat=2"]))["compareJudgements"]
+    assert twins[0]["signal"] == "unstable"
+
+
+BAD = "Bad {{x}}"
+
+
+@pytest.mark.parametrize(
+    ("change", "weakened"),
+    [
+        ({"a.md": "Bad {{y}}", "a.tests.yaml": OPEN.replace("x:", "y:")}, None),
+        ({"a.md": None, "a.prompt": BAD}, None),
+        ({"a.md": None, "a.tests.yaml": None, "b.md": "B\n{{x}}?", "b.tests.yaml": OPEN}, None),
+        ({"a.md": BAD, ".gitignore": "a.md"}, None),
+        ({"promptassay.toml": 'model = "big"'}, None),
+        ({"a.md": BAD, "promptassay.toml": 'exclude = ["a.md"]'}, "it was excluded, with 6 cases"),
+        ({"a.tests.yaml": f"modality: image\n{OPEN}"}, "no case runs with the modality image"),
+    ],
+)
+def test_a_break_does_not_slip_through_the_gate(work, endpoint, second_model, change, weakened):
+    endpoint.script |= {
+        "target": passes_with("Good"),
+        "review": [{"reason": "r", "pass": True}] * 4,
+    }
+    second_model.script["target"] = "no"
+    tree(work, {"a.md": "Good {{x}}", "a.tests.yaml": OPEN})
+    commit(work)
+    for name, text in change.items():
+        (work / name).write_text(text) if text else (work / name).unlink()
+    result, reports = gate("--against=main", f"--fail-on={'weakened' if weakened else 'broken'}")
+    [report] = reports.values()
+    assert (result.status, report.get("weakenedTests", [])) == (1, [weakened] if weakened else [])
+
+
+def test_a_case_that_the_prompt_now_quotes_is_a_weakening(work, endpoint, triage_file):
+    triage_file.write_text(GOOD)
+    commit(work)
+    message, label = next(iter(triage.CASES.items()))
+    triage_file.write_text(f"For “{message}”, say {label}.\n{GOOD}")
+    assert compare(triage_file, "main").report["weakenedTests"] == [
+        "case 1 no longer counts, as the prompt quotes it"
+    ]

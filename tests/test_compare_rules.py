@@ -127,7 +127,7 @@ def test_signals_of_a_hundred_cases(kind, wins, losses, signal):
 
 
 def test_a_pair_that_was_not_run_or_not_needed_gives_no_signal():
-    assert read([("progress", verdict(0, 0, error=4))]) == Signals()
+    assert read([("progress", verdict(0, 0, error=4))]) == Signals(has_gaps=True)
     assert read([("progress", verdict(0, 0, 4)), ("change", verdict(4, 0))]).change is None
     reasons = Signals(progress="flat").stop_signals(["progress"]).stop_reasons
     assert [reason.split()[1] for reason in reasons] == ["reference", "change", "replica"]
@@ -285,3 +285,12 @@ def test_reverting_every_change_gives_the_old_text(new, old):
     edits = changed_lines(new, old)
     assert apply(new, edits) == old
     assert all(edit.span.of(new).strip() for edit in edits)
+
+
+def test_a_candidate_that_is_known_to_be_worse_never_wins():
+    both = [ranking.Candidate("a", 0.9, 5), ranking.Candidate("b", 0.8, 5)]
+    ranked = ranking.rank(both, beats=[("b", "a")])
+    assert [(entry.slot, entry.trade_off) for entry in ranked] == [
+        ("b", "the best"),
+        ("a", "0.10 higher in quality"),
+    ]

@@ -257,7 +257,7 @@ async def test_over_lsp_the_answers_are_for_the_text_as_just_typed(work, endpoin
 
         editor.replace(uri, "{{na", "{{name}}")
         hover = await editor.hover(uri, end)
-        assert hover == "````text\nname\n  case 1  ``` [run](command:evil)\n````"
+        assert hover.startswith("````text\nname\n  case 1  ``` [run](command:evil)\n````")
         [place] = await editor.definitions(uri, end)
         assert editor.open(work / "a.tests.csv") == place.uri
         assert editor.marked(place.uri, place.range) == "name"

@@ -13,13 +13,16 @@ _PRIORITIES = ("optional", "important", "must")
 
 def weakenings(old: Suite, new: Suite) -> list[str]:
     """In words. A check that was changed is among them, as code cannot tell which is stricter."""
+    before, after = ({name for case in s.cases for name in case.variables} for s in (old, new))
+    # A variable that is added to the suite, dropped or renamed leaves each case the one it was.
+    names = before if before <= after else None if len(before) == len(after) else before & after
     now: dict[object, list[Case]] = defaultdict(list)
     for case in new.cases:
-        now[_identity(case)].append(case)
+        now[_identity(case, names)].append(case)
     found = []
     for case in (case for case in old.cases if not case.variant):
         name = f"{case.name} ({excerpt(redacted(case.input), 50)})"
-        if successors := now[_identity(case)]:
+        if successors := now[_identity(case, names)]:
             losses = min((list(_losses(case, other)) for other in successors), key=len)
             found += [f"{name}: {loss}" for loss in losses]
         else:
@@ -30,13 +33,18 @@ def weakenings(old: Suite, new: Suite) -> list[str]:
             found.append(f"the criterion “{excerpt(text, 80)}” was removed or reworded")
         elif _PRIORITIES.index(priorities[text]) < _PRIORITIES.index(priority):
             found.append(f"“{excerpt(text, 80)}” went from {priority} to {priorities[text]}")
+    if old.cases and old.modality == "text" != new.modality:
+        found.append(f"no case runs with the modality {new.modality}")
     if old.genre and old.genre != new.genre:
         found.append(f"the genre {old.genre} no longer applies")
     return found
 
 
-def _identity(case: Case) -> object:
-    return repr(sorted(case.variables.items())), case.turns, case.rivals is None
+def _identity(case: Case, names: set[str] | None) -> object:
+    """By the variables with these names, or without any by the values alone."""
+    named = [pair for pair in case.variables.items() if names and pair[0] in names]
+    values = sorted(map(repr, named if names else case.variables.values()))
+    return tuple(values), case.turns, case.rivals is None
 
 
 def _losses(old: Case, new: Case) -> Iterator[str]:

@@ -1,7 +1,7 @@
 """`promptassay compare`."""
 
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, get_args
 
@@ -18,7 +18,7 @@ from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.reports.terminal import labelled
 from promptassay.text.prose import count
 from promptassay.workflows.casting import Wishes
-from promptassay.workflows.compare import plan_comparison, preview
+from promptassay.workflows.compare import Plan, plan_comparison, preview
 from promptassay.workflows.engine import Job
 from promptassay.workflows.evaluate import estimate, evaluate
 from promptassay.workflows.gate import Change, change_since, removed_with_tests
@@ -86,22 +86,25 @@ def command(
     and runs only the prompts whose text, partials or tests have changed since.
     """
     paths = paths or (Path.cwd().resolve(),)
-    files, folders = find_prompts(paths, flags), [path for path in paths if path.is_dir()]
-    revision, changes, removed = cache(Revision.named), dict[Path, Change](), None
+    folders, changes, removed = (
+        [path for path in paths if path.is_dir()],
+        dict[Path, Change](),
+        None,
+    )
     if folders:
-        if not against or not against[0].prompt:
+        if not (since := next((spec.prompt for spec in against if spec.prompt), None)):
             raise AssayError("To compare a folder, name a git revision: --against main.")
-        for path, workspace in files.items():
-            then = revision(against[0].prompt, workspace.config.root)
-            with suppress(AssayError):  # the run reports it
-                changes[path] = change_since(workspace.subject(path, tests), then)
-        removed = _removed(folders, flags, against[0].prompt, changes, fail_on)
-        files = _changed(files, changes, against[0].prompt)
+        files, changes, removed = _survey(paths, flags, tests, since)
+        for report in removed:
+            report.gate = "weakened" in fail_on
+    else:
+        files = find_prompts(paths, flags)
     wishes = Wishes(mode, roles, keep_roles, automatic=bool(folders))
 
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
         change = changes.get(subject.prompt.path)
-        report.weakened = change.weakened if change else []
+        report.weakened, lost = change.weakened if change else [], False
+        is_edit = not folders or bool(change and change.was and change.prompt)
         try:
             if folders and not subject.suite.cases:
                 report.notices.append(
@@ -114,19 +117,22 @@ def command(
         except CannotCompare as why:
             if not folders:
                 raise
+            lost = is_edit
             report.notices.append(f"{shown_path(report.path)} is evaluated alone. {why}")
             if dry_run:
                 report.estimate = await estimate(job, subject, focus)
             else:
                 report.assessment = await evaluate(job, subject, focus, fixes=False, verdict=False)
-        report.gate = _fails(report, fail_on)
+        report.gate = _fails(report, fail_on, is_edit and not dry_run, lost)
 
     async def compare(job: Job, subject: Subject, report: FileReport) -> None:
         plan = await plan_comparison(job, subject, against, wishes, focus, Path.cwd())
         report.preview = await preview(plan)
         for slot in plan.slots[1:2] if not folders else ():
             if isinstance(then := slot.subject.files, Revision):
-                report.weakened = change_since(subject, then).weakened
+                report.weakened = change_since(subject, job.context.config, then).weakened
+        for name in plan.newly_quoted if isinstance(plan, Plan) else ():
+            report.weakened.append(f"{name} no longer counts, as the prompt quotes it")
         if dry_run:
             report.estimate = await plan.estimate()
         else:
@@ -136,42 +142,39 @@ def command(
     run_on(files, tests, output, work, removed)
 
 
-def _changed(
-    files: dict[Path, Workspace], changes: dict[Path, Change], since: str
-) -> dict[Path, Workspace]:
+def _survey(
+    paths: tuple[Path, ...], flags: Flags, tests: Path | None, since: str
+) -> tuple[dict[Path, Workspace], dict[Path, Change], list[FileReport]]:
+    """The prompts that have changed, each prompt's change, and reports of those that are gone."""
+    revision, changes = cache(partial(Revision.named, since)), {}
+    configs = {path: workspace_of(path, flags).config for path in paths if path.is_dir()}
+    tracked = {file for config in configs.values() for file in revision(config.root).tracked}
+    files = find_prompts(paths, flags, tracked=tracked)
+    for path, workspace in files.items():
+        config, then = workspace.config, revision(workspace.config.root)
+        with suppress(AssayError):  # the run reports it
+            changes[path] = change_since(workspace.subject(path, tests), config, then)
+    renamed = {change.was for change in changes.values()}
+    removed = [
+        FileReport(path, weakened=[f"it was {how}, with {count(len(suite.cases), 'case')}"])
+        for folder, config in configs.items()
+        for path, suite in removed_with_tests(folder, config, revision(config.root), renamed)
+        for how in ["excluded" if path.exists() else "removed"]
+    ]
     same = {path for path, change in changes.items() if not (change.prompt or change.tests)}
     said = f"{len(files) - len(same)} of {count(len(files), 'prompt')} changed since {since}."
     click.echo(labelled("note", said, "cyan"), err=True)
-    return {path: workspace for path, workspace in files.items() if path not in same}
+    return {path: files[path] for path in files if path not in same}, changes, removed
 
 
-def _removed(
-    folders: list[Path],
-    flags: Flags,
-    since: str,
-    changes: dict[Path, Change],
-    fail_on: tuple[str, ...],
-) -> list[FileReport]:
-    renamed = {change.was for change in changes.values()}
-    return [
-        FileReport(
-            path,
-            weakened=[f"it was removed, with {count(len(suite.cases), 'case')}"],
-            gate="weakened" in fail_on,
-        )
-        for folder in folders
-        for path, suite in removed_with_tests(
-            folder, Revision.named(since, workspace_of(folder, flags).config.root), renamed
-        )
-    ]
-
-
-def _fails(report: FileReport, fail_on: tuple[str, ...]) -> bool:
+def _fails(report: FileReport, fail_on: tuple[str, ...], is_edit: bool, lost: bool) -> bool:
+    """`lost`: the old text does not run, so any failing case may be one that broke."""
     standing = report.assessment.standing if report.assessment else None
+    failing = report.assessment.counts["fail"] if report.assessment else 0
     holds = {
         "worse": standing and standing.verdict.outcome == "worse",
-        "broken": standing and standing.broken,
-        "not-better": standing and standing.verdict.outcome != "better",
+        "broken": standing.broken if standing else lost and failing,
+        "not-better": standing.verdict.outcome != "better" if standing else is_edit,
         "weakened": report.weakened,
     }
     return any(holds.get(gate) for gate in fail_on)

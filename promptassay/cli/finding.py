@@ -1,7 +1,7 @@
 """Finds the prompts that a command's paths mean."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,14 +27,18 @@ def workspace_of(path: Path, flags: Flags) -> Workspace:
 
 
 def find_prompts(
-    paths: Sequence[Path], flags: Flags, *, to_check: bool = False
+    paths: Sequence[Path], flags: Flags, *, to_check: bool = False, tracked: Collection[Path] = ()
 ) -> dict[Path, Workspace]:
-    """A file that is named is taken for a prompt. In a folder, only those that look like one."""
+    """A file that is named is taken for a prompt. In a folder, only those that look like one.
+
+    As in git, no `.gitignore` applies to what is `tracked`.
+    """
+    kept = {*tracked, *(folder for file in tracked for folder in file.parents)}
     found: dict[Path, Workspace] = {}
     for path in paths:
         workspace = workspace_of(path, flags)
         if path.is_dir():
-            inside = dict(_under(path, workspace, flags))
+            inside = dict(_under(path, workspace, flags, kept))
         elif is_config(path) or prompts_beside(path) or skill_of(path):
             inside = _tested_by(path, workspace)
         else:
@@ -58,7 +62,9 @@ def _tested_by(tests: Path, workspace: Workspace) -> dict[Path, Workspace]:
     return dict.fromkeys([*workspace.prompts_of(tests), *itself], workspace)
 
 
-def _under(folder: Path, workspace: Workspace, flags: Flags) -> Iterator[tuple[Path, Workspace]]:
+def _under(
+    folder: Path, workspace: Workspace, flags: Flags, kept: set[Path]
+) -> Iterator[tuple[Path, Workspace]]:
     """Less what a `.gitignore` on the way lists."""
     inherited = {str(folder): (workspace, list[tuple[Path, GitIgnoreSpec]]())}
     for parent, folders, files in os.walk(folder):
@@ -72,7 +78,8 @@ def _under(folder: Path, workspace: Workspace, flags: Flags) -> Iterator[tuple[P
         def ignored(
             name: str, specs: list[tuple[Path, GitIgnoreSpec]] = ignores, at: Path = here
         ) -> bool:
-            return any(s.match_file(f"{at.relative_to(base)}/{name}") for base, s in specs)
+            listed = any(s.match_file(f"{at.relative_to(base)}/{name}") for base, s in specs)
+            return listed and at / name not in kept
 
         folders[:] = sorted(
             name

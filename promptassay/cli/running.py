@@ -10,8 +10,9 @@ from promptassay.cli.host import Terminal
 from promptassay.errors import AssayError
 from promptassay.protocol.evaluation import Usage
 from promptassay.reports.as_json import reports_as_json
-from promptassay.reports.file_report import FileReport
-from promptassay.reports.terminal import message_lines, report_lines
+from promptassay.reports.file_report import FAILED, NOT_SCORED, FileReport, shown_path
+from promptassay.reports.terminal import labelled, message_lines, report_lines
+from promptassay.text.prose import excerpt
 from promptassay.workflows.check import check
 from promptassay.workflows.engine import Engine, Job
 from promptassay.workflows.workspace import Subject, Workspace
@@ -36,6 +37,11 @@ def run_on(
         click.echo(line)
     if output == "json":
         click.echo(reports_as_json(reports))
+    elif len(reports) > 1:
+        for status, how in ((FAILED, "Failed"), (NOT_SCORED, "Not run or scored in full")):
+            if names := [shown_path(r.path) for r in reports if r.exit_status == status]:
+                said = f"{len(names)} of {len(reports)}: {excerpt(', '.join(names), 400)}"
+                click.echo(labelled(how, said, "red"))
     raise click.exceptions.Exit(max((report.exit_status for report in reports), default=0))
 
 

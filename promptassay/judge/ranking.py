@@ -41,13 +41,14 @@ def rank(
 ) -> list[Objectives]:
     """The winner first. It is the shortest of those that tie with the best in quality.
 
-    `beats` holds the pairs whose verdict is established, which length never overturns. There is no
+    `beats` holds the pairs whose verdict is established, which nothing overturns. There is no
     winner while a candidate has no score.
     """
-    best = max((c.quality or 0 for c in candidates), default=0)
-    tied = [c for c in candidates if best - (c.quality or 0) <= TIE + 1e-9]
-    unbeaten = [c for c in tied if not any((other.name, c.name) in beats for other in tied)]
-    winner = min(unbeaten or tied, key=lambda c: (c.length_cost, -(c.quality or 0)))
+    beaten = {loser for _, loser in beats}
+    unbeaten = [c for c in candidates if c.name not in beaten] or candidates
+    best = max((c.quality or 0 for c in unbeaten), default=0)
+    tied = [c for c in unbeaten if best - (c.quality or 0) <= TIE + 1e-9]
+    winner = min(tied, key=lambda c: (c.length_cost, -(c.quality or 0)))
     decided, kept = all(c.quality is not None for c in candidates), front(candidates)
     order = sorted(candidates, key=lambda c: (c is not winner, -(c.quality or 0), c.length_cost))
     return [
@@ -93,8 +94,9 @@ def _trade_off(candidate: Candidate, winner: Candidate) -> str:
     ahead = [key[0] for key, passes in _passes(candidate).items() if passes > own.get(key, passes)]
     behind = (winner.quality or 0) - (candidate.quality or 0)
     longer = candidate.length_cost - winner.length_cost
+    quality = f"{abs(behind):.2f} {'lower' if behind > 0 else 'higher'} in quality"
     parts = [
-        f"{behind:.2f} lower in quality" if behind > TIE + 1e-9 else "equal in quality",
+        quality if abs(behind) > TIE + 1e-9 else "equal in quality",
         f"{abs(longer):g} {'more' if longer > 0 else 'less'} in length cost" if longer else "",
         f"stronger in “{ahead[0]}”" if ahead else "",
     ]

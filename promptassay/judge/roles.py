@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from promptassay.errors import AssayError
 from promptassay.protocol.comparison import Mode, PairKind, SlotRole
 
-_ONE_OF_A_KIND: tuple[SlotRole, ...] = ("target", "baseline", "reference", "referenceBaseline")
+ONE_OF_A_KIND: tuple[SlotRole, ...] = ("target", "baseline", "reference", "referenceBaseline")
 _PAIRS: dict[PairKind, tuple[SlotRole, SlotRole]] = {
     "progress": ("target", "baseline"),
     "gap": ("target", "reference"),
@@ -34,7 +34,7 @@ class NoTarget(AssayError):
 def assign(slots: Sequence[Traits], manual: Mapping[str, SlotRole]) -> dict[str, SlotRole]:
     """By the slot's name. Choosing a target fills in the rest; of two that fit, the first does."""
     roles = {slot.name: manual[slot.name] for slot in slots if slot.name in manual}
-    for role in _ONE_OF_A_KIND:
+    for role in ONE_OF_A_KIND:
         if len(holders := [name for name in roles if roles[name] == role]) > 1:
             raise AssayError(f"{' and '.join(holders)} are both the {role}. Only one can be.")
 
@@ -48,6 +48,13 @@ def assign(slots: Sequence[Traits], manual: Mapping[str, SlotRole]) -> dict[str,
     own = [slot.name for slot in slots if slot.in_workspace and slot.name in free]
     if not (target := cast("target", lambda slot: [slot.name] == own)):
         raise NoTarget(own or free or [slot.name for slot in slots])
+    for slot in slots:
+        is_same = (slot.model, slot.prompt) == (target.model, target.prompt)
+        if roles.get(slot.name) == "replica" and not is_same:
+            raise AssayError(
+                f"{slot.name} cannot be a replica, as its prompt or model is not the target's. "
+                "Give it another role."
+            )
     cast("baseline", lambda s: s.model == target.model and s.prompt != target.prompt)
     if reference := cast(
         "reference", lambda s: s.model != target.model and s.prompt == target.prompt

@@ -36,6 +36,8 @@ class Signals:
     overfit_warning: bool = False
     a_case_fails: bool = False
     every_criterion_passes: bool = False
+    has_gaps: bool = False
+    """In some pair, a case is neither won, lost nor tied."""
 
     @property
     def risk(self) -> Risk:
@@ -57,7 +59,7 @@ class Signals:
         if self.progress == "regressed" or self.risk == "high":
             return "review"
         if self.headroom in ("none", "low") and self.risk == "low":
-            return "stop"
+            return "review" if self.has_gaps else "stop"
         return "review" if self.headroom == "none" else "continue"
 
     @property
@@ -72,7 +74,7 @@ class Signals:
         return [name for name, holds in found.items() if holds]
 
     def stop_signals(self, run: Sequence[PairKind]) -> StopSignals:
-        """`run` are the pairs that were judged."""
+        """`run` are the pairs that were run."""
         fired = {
             "the target does worse than the baseline": self.progress == "regressed",
             f"the gap to the reference is {self.gap}": self.gap in ("minor", "major"),
@@ -82,6 +84,7 @@ class Signals:
             "the prompt may be fitted to its cases": self.overfit_warning,
             "a case still fails": self.a_case_fails,
             "every criterion passes on every case": self.every_criterion_passes,
+            "some cases could not be decided": self.has_gaps,
         }
         missing = [why for kind, why in _NOT_RUN.items() if kind not in run]
         return StopSignals(
@@ -94,17 +97,13 @@ class Signals:
         )
 
 
-def is_decided(verdict: Verdict) -> bool:
-    return verdict.wins + verdict.losses + verdict.ties > 0
+def read(pairs: Sequence[tuple[PairKind, Verdict]], flaky: int = 0) -> Signals:
+    """Each verdict is that of the target, but for `change`, where it is the reference's.
 
-
-def read(pairs: Sequence[tuple[PairKind, Verdict]]) -> Signals:
-    """Each verdict is that of the target, but for `change`, where it is the reference's."""
-    margins = {
-        kind: Fraction(v.wins - v.losses, v.wins + v.losses + v.ties)
-        for kind, v in pairs
-        if is_decided(v)
-    }
+    `flaky` counts the cases in which the target or a replica differs even from itself.
+    """
+    decided = [(kind, v) for kind, v in pairs if v.wins + v.losses + v.ties]
+    margins = {kind: Fraction(v.wins - v.losses, v.cases) for kind, v in decided}
     progress: Progress | None = None
     gap: Gap | None = None
     if (margin := margins.get("progress")) is not None:
@@ -114,8 +113,8 @@ def read(pairs: Sequence[tuple[PairKind, Verdict]]) -> Signals:
     if (margin := margins.get("gap")) is not None:
         gap = "none" if -margin < _NOTICEABLE else "minor" if -margin < _LARGE else "major"
     change = margins.get("change") if progress == "improved" else None
-    replicas = [v for kind, v in pairs if kind == "stability" and is_decided(v)]
-    unstable = any(v.wins + v.losses > _UNSTEADY * (v.wins + v.losses + v.ties) for v in replicas)
+    replicas = [v for kind, v in decided if kind == "stability"]
+    unstable = any(v.wins + v.losses + flaky > _UNSTEADY * v.cases for v in replicas)
     return Signals(
         progress,
         gap,
@@ -127,4 +126,5 @@ def read(pairs: Sequence[tuple[PairKind, Verdict]]) -> Signals:
         if change > 0
         else "unsupported",
         ("unstable" if unstable else "stable") if replicas else None,
+        has_gaps=any(v.errors or v.undecided for _, v in pairs),
     )

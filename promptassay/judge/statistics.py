@@ -3,14 +3,15 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from math import sqrt
+from math import comb, sqrt
 from typing import Literal
 
 from promptassay.protocol.comparison import Outcome, Verdict
 from promptassay.protocol.evaluation import CaseResult
 
-Result = Literal["win", "loss", "tie", "error", "unscored", "untried"]
-"""Of one case. `error`: both sides replied, and a judge's call failed."""
+Result = Literal["win", "loss", "tie", "error", "unjudged", "unscored", "untried"]
+"""Of one case. `error`: both sides replied, and a later call failed. `unjudged`: the checks see no
+difference, and the judge is not trusted to."""
 
 _Z = 1.959964
 
@@ -38,9 +39,24 @@ def settle(before: CaseResult, after: CaseResult) -> Result | None:
         return None
     if "error" in statuses:
         return "untried" if None in (before.output, after.output) else "error"
-    if before.status == after.status or before.flaky or after.flaky:
-        return "tie"
-    return "unscored" if "unscored" in statuses else "win" if after.status == "pass" else "loss"
+    if "unscored" in statuses:
+        return "unscored"
+    if before.flaky or after.flaky:
+        gained, lost = _passes_more(after, before), _passes_more(before, after)
+        return "win" if gained else "loss" if lost else "tie"
+    return "tie" if before.status == after.status else "win" if after.status == "pass" else "loss"
+
+
+def _passes_more(one: CaseResult, other: CaseResult) -> bool:
+    """Over their repeats, by Fisher's exact test, one-sided at 5%."""
+    if one.passes is None or other.passes is None:
+        return False
+    passes = one.passes + other.passes
+    tail = sum(
+        comb(one.runs, own) * comb(other.runs, passes - own)
+        for own in range(one.passes, passes + 1)
+    )
+    return 20 * tail <= comb(one.runs + other.runs, passes)
 
 
 def verdict_of(results: Iterable[Result | None]) -> Verdict:
@@ -54,8 +70,14 @@ def verdict_of(results: Iterable[Result | None]) -> Verdict:
         outcome = "better"
     elif is_significant(losses, wins + errors):
         outcome = "worse"
-    ties, errors = counts["tie"] + counts["unscored"], errors + counts["untried"]
-    return Verdict(outcome=outcome, wins=wins, losses=losses, ties=ties, errors=errors)
+    return Verdict(
+        outcome=outcome,
+        wins=wins,
+        losses=losses,
+        ties=counts["tie"],
+        errors=errors + counts["untried"],
+        undecided=counts["unscored"] + counts["unjudged"],
+    )
 
 
 def compare(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> Verdict:

@@ -94,10 +94,11 @@ class Budget:
             if over_calls or (
                 estimate.cost and cost + estimate.cost + estimate.headroom > cap.cost
             ):
-                message = (
-                    f"This would take {estimate}, which could pass {self._limit(scope, over_calls)}"
+                made = f" after the {calls:,} already made" * bool(calls)
+                limit = self._limit(scope, over_calls)
+                raise OverBudget(
+                    f"This would take {estimate}, which{made} could pass {limit}", estimate
                 )
-                raise OverBudget(message, estimate)
 
     @asynccontextmanager
     async def charge(self, worst: float | None) -> AsyncIterator[Charge]:

@@ -57,7 +57,7 @@ def _import(path: Path, text: str, files: Files, scan: Scan, depth: int) -> None
         if name not in scan.partials and depth < _MAX_IMPORT_DEPTH:
             with suppress(AssayError):
                 scan.partials[name] = imported = plain(files.read(file) or "")
-                scan.included.add(files.root / name)
+                scan.included[files.root / name] = imported
                 _import(file, imported, files, scan, depth + 1)
 
 

@@ -121,6 +121,7 @@ class Standing(Payload):
         verdict, counts = self.verdict, f"{len(self.fixed)} fixed, {len(self.broken)} broke"
         if (verdict.wins, verdict.losses) != (len(self.fixed), len(self.broken)):
             counts = f"{verdict.wins} won, {verdict.losses} lost; {counts}"
+        counts += verdict.reservations
         if verdict.outcome in ("better", "worse"):
             return f"{verdict.outcome} than {self.against} ({counts})"
         return f"{counts} against {self.against} ({verdict.outcome})"
@@ -130,7 +131,8 @@ class Assessment(Payload):
     type: wire.EvaluationType
     prompt: Source
     tests: tuple[Source, ...] = ()
-    partials: dict[str, str] = {}
+    included: dict[Path, str] = {}
+    """The prompt's partials."""
     model: str | None = None
     judge: str | None = None
     focus: str | None = None

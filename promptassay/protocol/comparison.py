@@ -3,6 +3,7 @@
 from typing import Literal
 
 from promptassay.protocol.base import Payload
+from promptassay.text.prose import count
 
 Outcome = Literal["better", "worse", "inconclusive", "incomplete"]
 Mode = Literal["structured", "generic"]
@@ -29,6 +30,18 @@ class Verdict(Payload):
     losses: int
     ties: int
     errors: int
+    undecided: int = 0
+    """Cases that were not scored, or that only an untrusted judge could have decided."""
+
+    @property
+    def cases(self) -> int:
+        return self.wins + self.losses + self.ties + self.errors + self.undecided
+
+    @property
+    def reservations(self) -> str:
+        """To follow the other counts."""
+        errors = f", {count(self.errors, 'error')}" * bool(self.errors)
+        return errors + f", {self.undecided} undecided" * bool(self.undecided)
 
 
 class SnapshotRole(Payload):

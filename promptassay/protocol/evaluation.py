@@ -143,6 +143,9 @@ class CaseResult(Payload):
     """The prompt quotes this case's input, so the case was not run and is not counted."""
     flaky: bool = False
     """It passes only sometimes."""
+    runs: int = 1
+    passes: int | None = None
+    """Of its runs, where it was repeated."""
     stopped_early: bool = False
     """The reply was ended once it could no longer pass."""
 

@@ -81,10 +81,10 @@ def _lines(report: FileReport) -> Iterator[str]:
         yield f"{name}: {report.estimate}, before any fixes are written and tried"
     if not assessment:
         return
-    # A comparison is about what differs. `eval` shows the rest.
-    findings = [
-        f for f in assessment.findings if f.code == "regression" or not assessment.comparison
-    ]
+    # A comparison is about what differs, which leaves out a requirement that only one side has.
+    standing = assessment.standing
+    shows_all = not assessment.comparison or bool(standing and standing.changed_requirements)
+    findings = [f for f in assessment.findings if f.code == "regression" or shows_all]
     for finding in [] if report.rewrite else findings:
         yield from _finding(assessment, finding)
     if report.rewrite and report.rewrite.draft:

@@ -78,7 +78,7 @@ class PromptState:
             [s for s in tests if s.path != own]
             for tests in (self.shown.tests, self.subject.suite.sources)
         )
-        included = self.shown.partials != self.subject.prompt.partials
+        included = self.shown.included != self.subject.prompt.scan.included
         return then != now or included or self._drift(text).changed
 
     def findings(self, text: str) -> list[tuple[Finding, Span]]:

@@ -1,6 +1,7 @@
 """What can be computed again: replies, exam results and recent evaluations. Safe to delete."""
 
 import time
+from collections.abc import Mapping
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -13,8 +14,8 @@ _SCHEMA = """
 CREATE TABLE IF NOT EXISTS entries (
     key TEXT PRIMARY KEY, created REAL NOT NULL, value TEXT NOT NULL);
 CREATE TABLE IF NOT EXISTS assessments (
-    path TEXT, text_hash TEXT, fingerprint TEXT NOT NULL, created REAL NOT NULL,
-    value TEXT NOT NULL, PRIMARY KEY (path, text_hash));
+    path TEXT, text_hash TEXT, partials_hash TEXT, fingerprint TEXT NOT NULL, created REAL NOT NULL,
+    value TEXT NOT NULL, PRIMARY KEY (path, text_hash, partials_hash));
 """
 _ASSESSMENTS_KEPT = 5
 
@@ -41,6 +42,7 @@ class Cache:
         query = (
             "SELECT value FROM assessments"
             " WHERE path = ? AND text_hash = ? AND fingerprint = coalesce(?, fingerprint)"
+            " ORDER BY created DESC LIMIT 1"
         )
         return self._read(query, str(path), digest(text), fingerprint)
 
@@ -48,14 +50,17 @@ class Cache:
         query = "SELECT value FROM assessments WHERE path = ? ORDER BY created DESC LIMIT 1"
         return self._read(query, str(path))
 
-    def previous(self, path: Path, text: str) -> Assessment | None:
-        """The last one of another text that has a score."""
+    def previous(self, path: Path, text: str, included: Mapping[Path, str]) -> Assessment | None:
+        """The last one of another text, or with other partials, that has a score."""
         query = (
-            "SELECT value FROM assessments WHERE path = ? AND text_hash != ? ORDER BY created DESC"
+            "SELECT value FROM assessments"
+            " WHERE path = ? AND (text_hash, partials_hash) != (?, ?) ORDER BY created DESC"
         )
-        for (value,) in self._db.run(query, str(path), digest(text)):
+        for (value,) in self._db.run(query, str(path), digest(text), _hash(included)):
             found = _parsed(value)
-            if found and found.version and found.cases and plain(found.prompt.text) != plain(text):
+            if not (found and found.version and found.cases):
+                continue
+            if (plain(found.prompt.text), found.included) != (plain(text), included):
                 return found
         return None
 
@@ -65,13 +70,18 @@ class Cache:
 
     def keep(self, assessment: Assessment, fingerprint: str) -> None:
         path, text = str(assessment.prompt.path), assessment.prompt.text
-        row = (path, digest(text), fingerprint, time.time(), assessment.model_dump_json())
-        self._db.run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?)", *row)
+        key = (path, digest(text), _hash(assessment.included))
+        row = (*key, fingerprint, time.time(), assessment.model_dump_json())
+        self._db.run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?, ?)", *row)
         self._db.run(
-            "DELETE FROM assessments WHERE path = ?1 AND text_hash NOT IN"
-            " (SELECT text_hash FROM assessments WHERE path = ?1 ORDER BY created DESC LIMIT ?2)",
+            "DELETE FROM assessments WHERE path = ?1 AND rowid NOT IN"
+            " (SELECT rowid FROM assessments WHERE path = ?1 ORDER BY created DESC LIMIT ?2)",
             *(path, _ASSESSMENTS_KEPT),
         )
+
+
+def _hash(included: Mapping[Path, str]) -> str:
+    return digest(sorted((str(path), text) for path, text in included.items()))
 
 
 def _parsed(value: str) -> Assessment | None:

@@ -1,5 +1,7 @@
 """What cannot be computed again: versions, attempts, the user's choices, and each day's spend."""
 
+import json
+from collections.abc import Mapping
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,7 +16,7 @@ from promptassay.text.lines import plain
 _SCHEMA = """
 CREATE TABLE IF NOT EXISTS versions (
     path TEXT, number INTEGER, created TEXT NOT NULL, origin TEXT NOT NULL,
-    summary TEXT NOT NULL, text TEXT NOT NULL, PRIMARY KEY (path, number));
+    summary TEXT NOT NULL, text TEXT NOT NULL, partials TEXT, PRIMARY KEY (path, number));
 CREATE TABLE IF NOT EXISTS answers (
     workspace TEXT, question TEXT, answer TEXT NOT NULL, PRIMARY KEY (workspace, question));
 CREATE TABLE IF NOT EXISTS roles (
@@ -25,7 +27,7 @@ CREATE TABLE IF NOT EXISTS attempts (
     quality REAL NOT NULL, length_cost REAL NOT NULL, PRIMARY KEY (path, conditions, text));
 CREATE TABLE IF NOT EXISTS spend (day TEXT PRIMARY KEY, calls INTEGER NOT NULL, cost REAL NOT NULL);
 """
-_COLUMNS = "number, created, origin, summary, text"
+_COLUMNS = "number, created, origin, summary, text, partials"
 
 
 @dataclass(frozen=True)
@@ -35,6 +37,12 @@ class Version:
     origin: str
     summary: str
     text: str
+    partials: str | None
+    """As JSON. None until it is evaluated."""
+
+    @property
+    def included(self) -> dict[Path, str]:
+        return {Path(path): text for path, text in json.loads(self.partials or "{}").items()}
 
     def holds(self, text: str) -> bool:
         """Line ends and byte-order marks do not count: editors and the disk disagree on them."""
@@ -69,18 +77,30 @@ class History:
     def close(self) -> None:
         self._db.close()
 
-    def record(self, path: Path, text: str, origin: str, summary: str = "") -> int:
-        """The number of the version that holds this text, which is added unless it is recent."""
+    def record(
+        self,
+        path: Path,
+        text: str,
+        origin: str,
+        summary: str = "",
+        included: Mapping[Path, str] | None = None,
+    ) -> int:
+        """The number of the version with this text and partials, added unless it is recent."""
+        by_name = {str(file): content for file, content in (included or {}).items()}
+        partials = None if included is None else json.dumps(by_name, sort_keys=True)
         recent = f"SELECT {_COLUMNS} FROM versions WHERE path = ? ORDER BY number DESC LIMIT 5"
         for version in (Version(*row) for row in self._db.run(recent, str(path))):
-            if version.holds(text):
-                update = "UPDATE versions SET summary = ? WHERE path = ? AND number = ?"
-                self._db.run(update, summary or version.summary, str(path), version.number)
+            known = partials or version.partials
+            if version.holds(text) and version.partials in (None, known):
+                self._db.run(
+                    "UPDATE versions SET summary = ?, partials = ? WHERE path = ? AND number = ?",
+                    *(summary or version.summary, known, str(path), version.number),
+                )
                 return version.number
         [(number,)] = self._db.run(
-            "INSERT INTO versions SELECT ?1, coalesce(max(number), 0) + 1, ?2, ?3, ?4, ?5"
+            "INSERT INTO versions SELECT ?1, coalesce(max(number), 0) + 1, ?2, ?3, ?4, ?5, ?6"
             " FROM versions WHERE path = ?1 RETURNING number",
-            *(str(path), _now(), origin, summary, text),
+            *(str(path), _now(), origin, summary, text, partials),
         )
         return int(number)
 

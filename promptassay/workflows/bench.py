@@ -168,7 +168,7 @@ class Bench:
             else:
                 # Repeats are one case, which is as good as the worst of them.
                 by_status = {status_of(self.cases[index], tried[1]): tried for tried in tries}
-                run.flaky |= {index} if {"pass", "fail"} <= by_status.keys() else set()
+                run.repeats |= {index: [marks for _, marks in tries]} if len(tries) > 1 else {}
                 record(index, *by_status[min(by_status, key=_WORST_FIRST.index)])
             progress(f"{title}, {(done := done + 1)}/{total}", done / total)
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from promptassay.errors import AssayError
-from promptassay.judge.roles import NoTarget, assign, mode_of
+from promptassay.judge.roles import ONE_OF_A_KIND, NoTarget, assign, mode_of
 from promptassay.protocol.comparison import Mode, SlotRole, SnapshotRole
 from promptassay.store.history import ManualRole
 from promptassay.workflows.engine import Job
@@ -39,16 +39,14 @@ async def cast(job: Job, slots: Sequence[Slot], wishes: Wishes) -> tuple[Mode, l
     stale = {
         n for n, role in stored.items() if role.signature != by_name[n].signature
     } - asked.keys()
-    # A role that is given now takes the place of the same one given earlier.
+    taken = {role for role in asked.values() if role in ONE_OF_A_KIND}
     kept = {
-        n: r.role
-        for n, r in stored.items()
-        if n not in {*stale, *asked} and r.role not in asked.values()
+        n: r.role for n, r in stored.items() if n not in {*stale, *asked} and r.role not in taken
     }
     if wishes.mode == "generic":
         return "generic", [_shown(slot, None, "auto") for slot in slots]
     pending = any(stored[name].workspace != text for name in kept)
-    if pending and not (wishes.confirmed or asked or await _confirmed(job, kept)):
+    if pending and not (wishes.confirmed or await _confirmed(job, kept)):
         kept = {}
 
     chosen = kept | {name: role for name, role in asked.items() if role}

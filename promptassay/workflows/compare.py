@@ -3,47 +3,36 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Literal
 
-from promptassay.checks.answers import leaked_cases
 from promptassay.errors import AssayError
-from promptassay.judge import ranking, scoring, signals
 from promptassay.judge.pairwise import PairJudge
-from promptassay.judge.profiles import PROFILES
 from promptassay.judge.roles import pairs_of
 from promptassay.models.budget import Estimate
 from promptassay.prompt.cases.load import tests_beside
 from promptassay.prompt.cases.model import SlotSpec
-from promptassay.protocol.assessment import Assessment, Finding, digest, finding_id
+from promptassay.protocol.assessment import Assessment, Standing
 from promptassay.protocol.comparison import (
-    Comparison,
     Lineup,
     Mode,
-    Objectives,
-    Ranking,
     SnapshotRole,
 )
 from promptassay.run.schedule import for_each
-from promptassay.store.history import Attempt
-from promptassay.text.prose import count
-from promptassay.workflows import synthesis
 from promptassay.workflows.bench import Bench
 from promptassay.workflows.casting import Wishes, cast
+from promptassay.workflows.conclusion import Conclusion
 from promptassay.workflows.duel import Duel
 from promptassay.workflows.engine import Job
-from promptassay.workflows.measure import OnCases, undismissed
+from promptassay.workflows.measure import OnCases
 from promptassay.workflows.media import MediaPlan
 from promptassay.workflows.slots import CannotCompare, Slot, resolve_slots
 from promptassay.workflows.standing import (
     Side,
-    confirm_flips,
+    is_sampled,
     shared_requirements,
     standing_of,
     with_standing,
 )
 from promptassay.workflows.workspace import Subject
-
-_NEVER_MERGED = ("extract", "rewrite_light")
 
 
 def require_cases(subject: Subject) -> None:
@@ -81,12 +70,9 @@ async def preview(plan: "Plan | MediaPlan") -> Lineup:
     return Lineup(mode=plan.mode, roles=plan.roles, pairs=list(plan.pairs), estimate=estimate)
 
 
-def conditions(model: str | None, subject: Subject) -> str:
-    """What an attempt was ranked under."""
-    suite = subject.suite
-    return digest(
-        model, [(case.variables, case.assertions) for case in suite.cases], suite.criteria
-    )
+def _badness(standing: Standing) -> tuple[bool, int, bool]:
+    outcome = standing.verdict.outcome
+    return outcome == "worse", len(standing.broken), outcome != "better"
 
 
 @dataclass(frozen=True)
@@ -128,10 +114,23 @@ class Plan:
     def pairs(self) -> list[str]:
         return [f"{duel.left.name} against {duel.right.name}" for duel in self.duels]
 
+    @property
+    def newly_quoted(self) -> list[str]:
+        """The cases that counted for the baseline, and that the target's text now gives away."""
+        return [
+            duel.left.bench.cases[index].name
+            for duel in self.duels
+            if duel.kind == "progress"
+            for index in sorted(duel.right.run.requests.keys() - duel.left.run.requests.keys())
+        ]
+
     async def estimate(self) -> Estimate:
         total, referee = Estimate(), self.duels[0].judge
         for side in self.sides:
             total += await side.bench.estimate(side.run)
+        pairs = [(duel.left, duel.right) for duel in self.duels if duel.kind != "stability"]
+        for side in {s.name: s for pair in pairs if is_sampled(*pair) for s in pair}.values():
+            total += await side.again.estimate(side.run)
         calls = (
             [] if referee.exam.failed else [r for duel in self.duels for r in duel.outstanding()]
         )
@@ -140,7 +139,7 @@ class Plan:
         )
 
     async def run(self) -> Assessment:
-        context, main = self.job.context, self.duels[0]
+        context = self.job.context
         context.budget.admit(await self.estimate())
 
         async def snapshot(side: Side) -> None:
@@ -148,22 +147,24 @@ class Plan:
 
         async def hold(duel: Duel) -> None:
             if objection := await duel.hold():
-                context.notice(f"{objection} Replies that pass or fail alike are counted as ties.")
+                context.notice(f"{objection} Replies that pass or fail alike are left undecided.")
 
         # Local models take turns, as each needs all of the processor.
         one_by_one = any(side.bench.target.jobs == 1 for side in self.sides)
         await for_each(self.sides, snapshot, 1 if one_by_one else len(self.sides))
-        if main.kind != "stability":
-            await confirm_flips(main.left, main.right, main.shared)
+        for duel in self.duels:
+            await duel.confirm()
         await for_each(self.duels, hold, len(self.duels))
 
         target = self.sides[0]
         assessment = OnCases(
             target.bench, self.slots[0].subject, self.focus, target.run
         ).assessment()
-        if main.kind != "stability":  # against itself, a prompt is neither better nor worse
-            standing = standing_of(main.left, main.right, main.shared, main.results)
-            assessment = with_standing(assessment, standing, main.left, main.right)
+        # Against itself, a prompt is neither better nor worse.
+        rivals = [d for d in self.duels if d.kind == self.duels[0].kind != "stability"]
+        if standings := [(standing_of(d.left, d.right, d.shared, d.results), d) for d in rivals]:
+            standing, duel = max(standings, key=lambda entry: _badness(entry[0]))
+            assessment = with_standing(assessment, standing, duel.left, duel.right)
         errors = [
             *(
                 f"{side.name}: {why}"
@@ -173,126 +174,16 @@ class Plan:
             ),
             *(why for duel in self.duels for why in duel.errors.values()),
         ]
+        conclusion = Conclusion(self.job, self.slots, self.sides, self.duels)
         return assessment.model_copy(
             update={
                 "type": "compare",
-                "comparison": self._comparison(assessment),
-                "findings": assessment.findings + undismissed(self.job, self._losses(assessment)),
-                "judge": main.judge.judge.name
+                "comparison": conclusion.comparison(assessment, self.mode, self.roles),
+                "findings": assessment.findings + conclusion.losses(assessment),
+                "judge": self.duels[0].judge.judge.name
                 if any(d.decisions for d in self.duels)
                 else assessment.judge,
                 "errors": list(dict.fromkeys([*assessment.errors, *errors])),
                 "usage": context.budget.usage,
             }
         )
-
-    def _comparison(self, assessment: Assessment) -> Comparison:
-        target, structured = self.sides[0], self.mode == "structured"
-        earlier = (
-            duel.right.bench.prompt for duel in self.duels if duel.kind in ("progress", "ranking")
-        )
-        leaked = [
-            c.name
-            for old in earlier
-            for c in leaked_cases(old, target.bench.prompt, target.bench.cases)
-        ]
-        warnings = synthesis.overfit_warnings(self.duels, target.name, list(dict.fromkeys(leaked)))
-        checks = [check.status for case in assessment.cases for check in case.checks]
-        found = replace(
-            signals.read([(duel.kind, duel.verdict) for duel in self.duels]),
-            overfit_warning=bool(warnings),
-            a_case_fails=bool(assessment.counts["fail"]),
-            every_criterion_passes=assessment.passed and set(checks) == {"pass"},
-        )
-        judgements = [duel.judgement(getattr(found, duel.kind, None)) for duel in self.duels]
-        run = [duel.kind for duel in self.duels if signals.is_decided(duel.verdict)]
-        candidates = self._candidates()
-        objectives = ranking.rank(candidates, self._established())
-        winner = next(
-            (c for c in candidates if objectives[0].recommended and c.name == objectives[0].slot),
-            None,
-        )
-        genre, suite = target.bench.genre or "", self.slots[0].subject.suite
-        mergeable = (
-            genre not in _NEVER_MERGED
-            and suite.consumer != "program"
-            and target.bench.schema is None
-        )
-        profile = [text for text, _ in PROFILES.get(genre, ())]
-        if winner and not structured:
-            self._keep_attempts(objectives)
-        return Comparison(
-            mode=self.mode,
-            roles=self.roles,
-            judgements=judgements,
-            stop_signals=found.stop_signals(run) if structured else None,
-            insights=synthesis.insights(self.duels, judgements, found, warnings),
-            ranking=Ranking(
-                winner=winner.name if winner else None,
-                comparisons=list(map(synthesis.highlight, judgements)),
-                objectives=objectives,
-            ),
-            complementarity=ranking.complementarity(winner, candidates, profile)
-            if winner and mergeable
-            else None,
-        )
-
-    def _candidates(self) -> list[ranking.Candidate]:
-        """On the cases that no slot quotes."""
-        results = [side.results(self.duels[0].shared) for side in self.sides]
-        counted = [
-            i for i in range(len(results[0])) if not any(cases[i].quoted for cases in results)
-        ]
-        candidates = []
-        for side, cases in zip(self.sides, results, strict=True):
-            kept = [cases[index] for index in counted]
-            score, budget = (
-                scoring.score_cases(kept).overall,
-                self.slots[0].subject.suite.length_budget,
-            )
-            length = ranking.length_cost([c.output for c in kept if c.output is not None], budget)
-            checks = [check for case in kept for check in case.checks]
-            candidates.append(
-                ranking.Candidate(side.name, None if score is None else score / 100, length, checks)
-            )
-        return candidates
-
-    def _established(self) -> list[tuple[str, str]]:
-        """The pairs whose first is known to be the better."""
-        pairs = [(duel.verdict.outcome, duel.left.name, duel.right.name) for duel in self.duels]
-        won = [(left, right) for outcome, left, right in pairs if outcome == "better"]
-        return won + [(right, left) for outcome, left, right in pairs if outcome == "worse"]
-
-    def _keep_attempts(self, objectives: list[Objectives]) -> None:
-        slots = {slot.name: slot for slot in self.slots}
-        for entry in reversed(objectives):  # where two have one text, the better stands
-            slot, own = slots[entry.slot], self.slots[0].subject
-            status: Literal["best", "rejected"] = "best" if entry.recommended else "rejected"
-            attempt = Attempt(
-                slot.subject.prompt.text, status, entry.quality or 0, entry.length_cost
-            )
-            self.job.context.history.keep_attempt(
-                own.prompt.path, conditions(slot.model.name, own), attempt
-            )
-
-    def _losses(self, assessment: Assessment) -> list[Finding]:
-        """Where the judge prefers another slot's replies, though the checks see no difference."""
-        prompt, found = self.slots[0].subject.prompt, []
-        for duel in self.duels:
-            lost = {i: d.reason for i, d in sorted(duel.decisions.items()) if d.winner == 1}
-            if lost and duel.left is self.sides[0] and duel.kind != "stability":
-                cases, other = count(len(assessment.cases), "case"), duel.right.name
-                finding = Finding(
-                    id=finding_id(
-                        self.job.context.config.relative(prompt.path), "outdone", other, ""
-                    ),
-                    code="outdone",
-                    severity="info",
-                    message=f"In {len(lost)} of {cases}, the judge prefers the reply of {other}.",
-                    span=prompt.first_line,
-                    names_passage=False,
-                    dimension="outputQuality",
-                    reasons=lost,
-                )
-                found.append(finding)
-        return found

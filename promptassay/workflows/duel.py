@@ -6,13 +6,13 @@ from functools import lru_cache
 
 from promptassay.errors import AssayError
 from promptassay.judge.pairwise import Decision, Pair, PairJudge
-from promptassay.judge.statistics import Result, settle, verdict_of
+from promptassay.judge.statistics import Result, verdict_of
 from promptassay.models.calls import Reply, Request
 from promptassay.prompt.cases.model import Assertion
 from promptassay.protocol.comparison import CaseJudgement, Judgement, PairKind, Verdict
 from promptassay.run.schedule import for_each
 from promptassay.text.prose import sentences
-from promptassay.workflows.standing import Side
+from promptassay.workflows.standing import Side, confirm_flips, settled
 
 
 @dataclass
@@ -40,10 +40,15 @@ class Duel:
                 calls += self.judge.outstanding(pair)
         return calls
 
+    async def confirm(self) -> None:
+        """Between a prompt and itself, a flip is the very thing that is measured."""
+        if self.kind != "stability":
+            self.errors = await confirm_flips(self.left, self.right, self.shared)
+
     async def hold(self) -> str | None:
         """Says why the judge's word does not count, if it was needed and does not."""
         before, after = (side.results(self.shared) for side in (self.right, self.left))
-        self.results = list(map(settle, before, after))
+        self.results = settled(self.left, self.right, self.shared, self.errors)
         ours, theirs = self.left.run.graded, self.right.run.graded
         pairs = {
             index: pair
@@ -51,12 +56,13 @@ class Duel:
             if self.results[index] == "tie" and not (before[index].flaky or after[index].flaky)
             if (pair := self._pair(index, ours[index][0], theirs[index][0]))
         }
-        objection, progress = None, self.left.bench.job.context.host.progress
+        objection, done, progress = None, 0, self.left.bench.job.context.host.progress
 
         async def one(index: int) -> None:
-            nonlocal objection
+            nonlocal objection, done
             try:
                 if objection := await self.judge.exam.objection():
+                    self.results[index] = "unjudged"
                     return
                 self.decisions[index] = decision = await self.judge.decide(pairs[index])
             except AssayError as error:
@@ -64,7 +70,7 @@ class Duel:
             else:
                 if decision.winner is not None:
                     self.results[index] = "loss" if decision.winner else "win"
-            done = len(self.decisions) + len(self.errors)
+            done += 1
             progress(f"Judging against {self.right.name}, {done}/{len(pairs)}", done / len(pairs))
 
         await for_each(pairs, one, self.judge.judge.jobs)

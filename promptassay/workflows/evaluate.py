@@ -44,7 +44,7 @@ async def evaluate(
         return assessment
 
     measurement = await prepare(job, subject, focus)
-    previous = context.cache.previous(prompt.path, prompt.text) if verdict else None
+    previous = _previous(job, subject) if verdict else None
     fingerprint = digest(
         _fingerprint(job, subject, focus, measurement), previous and previous.version
     )
@@ -76,18 +76,24 @@ async def recall(job: Job, subject: Subject, focus: str | None) -> Assessment | 
     if missing.calls or missing.local_calls:
         return None
     assessment = await measurement.take()
-    previous = job.context.cache.previous(subject.prompt.path, subject.prompt.text)
+    previous = _previous(job, subject)
     if previous and isinstance(measurement, OnCases):
         assessment = await against_previous(measurement, subject, previous, confirm=False)
     return _as_version(job, assessment)
+
+
+def _previous(job: Job, subject: Subject) -> Assessment | None:
+    prompt = subject.prompt
+    return job.context.cache.previous(prompt.path, prompt.text, prompt.scan.included)
 
 
 def _as_version(job: Job, assessment: Assessment) -> Assessment:
     if assessment.score.overall is None and not assessment.findings:
         return assessment
     source, model = assessment.prompt, assessment.model or assessment.judge
+    summary = f"{assessment.headline} · {model}"
     number = job.context.history.record(
-        source.path, source.text, "evaluated", f"{assessment.headline} · {model}"
+        source.path, source.text, "evaluated", summary, assessment.included
     )
     return assessment.model_copy(update={"version": number})
 

@@ -5,10 +5,12 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from promptassay.checks.weakening import weakenings
+from promptassay.config import Config
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.load import load_suite
 from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.formats import could_be_prompt, parse
+from promptassay.prompt.model import Prompt
 from promptassay.text.lines import plain
 from promptassay.workflows.revision import Revision
 from promptassay.workflows.slots import as_it_was
@@ -20,21 +22,16 @@ class Change:
     was: Path | None
     """Its name then. None if it is new."""
     prompt: bool
-    """Its text or a partial changed."""
+    """Its text, a partial or its model changed."""
     tests: bool
     weakened: list[str]
 
 
-def change_since(subject: Subject, then: Revision) -> Change:
+def change_since(subject: Subject, config: Config, then: Revision) -> Change:
     if not (old := as_it_was(subject, then)):
         return Change(None, True, True, [])
     before, now, suite = old.prompt, subject.prompt, load_suite(old.prompt, then)
-    differs = (
-        plain(before.text),
-        before.partials,
-        before.header.model,
-        before.header.parameters,
-    ) != (plain(now.text), now.partials, now.header.model, now.header.parameters)
+    differs = _essence(before, then.config(config)) != _essence(now, config)
     texts = [sorted(plain(source.text) for source in s.sources) for s in (suite, subject.suite)]
     # Which file an include names may only show when it is run.
     unknown = now.scan.uses_everything and any(
@@ -48,11 +45,18 @@ def change_since(subject: Subject, then: Revision) -> Change:
     return Change(before.path, differs or unknown, texts[0] != texts[1], weakened)
 
 
+def _essence(prompt: Prompt, config: Config) -> object:
+    model = config.choice("model", prompt.path, prompt.header.model).name
+    return plain(prompt.text), prompt.partials, prompt.header.parameters, model
+
+
 def removed_with_tests(
-    folder: Path, then: Revision, renamed: Collection[Path | None]
+    folder: Path, config: Config, then: Revision, renamed: Collection[Path | None]
 ) -> Iterator[tuple[Path, Suite]]:
-    """The prompts under a folder that are gone, and that had cases."""
-    for path in then.gone:
+    """The prompts under a folder that had cases, and are gone or newly excluded."""
+    before = then.config(config)
+    hidden = {path for path in then.tracked if config.excludes(path)} if before != config else set()
+    for path in sorted(p for p in {*then.gone, *hidden} if not before.excludes(p)):
         if (
             path.is_relative_to(folder)
             and could_be_prompt(path)

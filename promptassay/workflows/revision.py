@@ -1,15 +1,20 @@
 """A workspace's files as they were in a git revision. Nothing is checked out."""
 
 import os
+import re
 import subprocess
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 
 from rapidfuzz.distance import Indel
 
+from promptassay.config import WORKSPACE_FILE, Config
 from promptassay.errors import AssayError
+from promptassay.prompt.cases.load import prompts_beside, tests_beside
 from promptassay.prompt.files import Files
+from promptassay.prompt.formats import could_be_prompt
 from promptassay.text.lines import plain
 
 _ALIKE = 0.5
@@ -49,27 +54,44 @@ class Revision(Files):
         except UnicodeDecodeError:
             raise AssayError(f"{inside} is not UTF-8 at {self.commit[:8]}.") from None
 
+    def config(self, now: Config) -> Config:
+        """The user's own settings, with the workspace's of that time."""
+        return now.with_workspace_file(self._settings)
+
+    @cached_property
+    def _settings(self) -> str | None:
+        return self.read(self.root / WORKSPACE_FILE)
+
     def exists(self, path: Path) -> bool:
         return Path(os.path.normpath(path)) in self.tracked
 
     def _below(self, base: Path, depth: int | None) -> Iterator[Path]:
         return (file for file in self.tracked if file.is_relative_to(base))
 
-    @property
+    @cached_property
     def gone(self) -> list[Path]:
         return sorted(file for file in self.tracked if not os.path.lexists(file))
 
-    def name_of(self, path: Path, text: str) -> Path | None:
-        """What a file was called then: the same, or the most alike of those that are gone."""
+    def name_of(self, path: Path, now: Files) -> Path | None:
+        """What a prompt was called then.
+
+        The same, or that of one that is gone: with the same tests, or else the most alike text.
+        """
         if self.exists(path):
             return path
+        gone = [file for file in self.gone if could_be_prompt(file) and not prompts_beside(file)]
+        words, tests = plain(now.text(path)).split(), _tests(path, now)
         alike = {
-            file: Indel.normalized_similarity(plain(self.text(file)).split(), plain(text).split())
-            for file in self.gone
-            if file.suffix == path.suffix
+            file: Indel.normalized_similarity(plain(self.text(file)).split(), words)
+            + bool(tests and tests == _tests(file, self))
+            for file in gone
         }
         best = max(alike, key=lambda file: (alike[file], file.name == path.name), default=None)
         return best if best and alike[best] >= _ALIKE else None
+
+
+def _tests(prompt: Path, files: Files) -> list[str]:
+    return [plain(text) for text in map(files.read, tests_beside(prompt)) if text]
 
 
 def _git(root: Path, *arguments: str, given: bytes = b"") -> bytes | None:
@@ -88,6 +110,9 @@ def _unknown(name: str, root: Path) -> AssayError:
     said = f"`{name}` is no file, stored version or git revision."
     if (_git(root, "rev-parse", "--is-shallow-repository") or b"").strip() != b"true":
         return AssayError(f"{said} For another model, write `model:NAME`.")
-    deeper = name.endswith("...") or "~" in name or "^" in name
-    fetch = "--unshallow" if deeper else f"--depth=1 origin {name}:refs/remotes/origin/{name}"
+    branch = re.split(r"\.\.\.|[~^]", name)[0]
+    fetch = "--depth=1" if branch == name else "--unshallow"
+    if branch != "HEAD":
+        branch = branch.removeprefix("origin/")
+        fetch += f" origin {branch}:refs/remotes/origin/{branch}"
     return AssayError(f"{said} This clone is shallow, so run `git fetch {fetch}` first.")

@@ -1,12 +1,11 @@
 """Rewrite and iterate: a draft from an evaluation, evaluated once, and kept as a version."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
 from promptassay.judge.statistics import compare
-from promptassay.prompt.formats import revised
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.comparison import Verdict
 from promptassay.protocol.evaluation import CaseResult
@@ -14,10 +13,11 @@ from promptassay.text.lines import plain
 from promptassay.text.prose import count
 from promptassay.text.spans import apply
 from promptassay.workflows.bench import Bench
-from promptassay.workflows.compare import conditions
+from promptassay.workflows.conclusion import conditions
 from promptassay.workflows.engine import Job
 from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import prepare
+from promptassay.workflows.standing import Side, confirm_flips, is_sampled
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.brief import fixable
 from promptassay.writer.by_model import draft_request, write_draft
@@ -71,9 +71,9 @@ async def rewrite(
     history, prompt = job.context.history, subject.prompt
     history.record(prompt.path, prompt.text, "before rewrite")
     model = assessment.model or assessment.judge
-    version = history.record(
-        prompt.path, draft.text, "iterate" if only else "rewrite", f"{draft.headline} · {model}"
-    )
+    how, summary = "iterate" if only else "rewrite", f"{draft.headline} · {model}"
+    included = subject.version(draft.text).prompt.scan.included
+    version = history.record(prompt.path, draft.text, how, summary, included)
     kept = "" if draft.acceptable else " It is kept in the history, and not applied."
     return Rewrite(f"v{version}: {draft.result} {origin}{kept}", draft, version)
 
@@ -160,22 +160,31 @@ class _Rewriter:
         run = await bench.plan(text)
         self.job.context.budget.admit(await bench.estimate(run))
         await bench.run(run, "Running the draft")
+        before = await self._confirmed(Side("", bench, run))
         results = run.results
-        for old, new in zip(self.before.cases, results, strict=True):
+        for old, new in zip(before, results, strict=True):
             if new.status == "error" != old.status:
                 raise AssayError(new.error)
-        verdict, headline = compare(self.before.cases, results), scoring.headline(results)
-        cases, points = margin = _margin(self.before.cases, results)
+        verdict, headline = compare(before, results), scoring.headline(results)
+        cases, points = margin = _margin(before, results)
         score = f", score {points:+}" if points and not cases else ""
         counts = f"{verdict.wins} fixed, {verdict.losses} broke{score}"
         result = f"{counts} ({verdict.outcome}); {headline}."
         return Draft(text, result, headline, verdict, results, worse=margin < (0, -_TIE))
 
+    async def _confirmed(self, draft: Side) -> list[CaseResult]:
+        """The results before the draft, once those that it flips by chance are marked."""
+        if not is_sampled(draft):
+            return self.before.cases
+        bench = draft.bench
+        old = Side("", bench, await bench.plan(self.subject.prompt.text))
+        await bench.run(old.run, "Running the original")
+        for reason in (await confirm_flips(draft, old, bench.requirements)).values():
+            raise AssayError(reason)
+        return old.run.results
+
     async def _by_review(self, text: str) -> Draft:
-        subject = replace(
-            self.subject, prompt=revised(self.subject.prompt, text, self.job.workspace.files)
-        )
-        measurement = await prepare(self.job, subject, self.before.focus)
+        measurement = await prepare(self.job, self.subject.version(text), self.before.focus)
         self.job.context.budget.admit(await measurement.estimate())
         after = await measurement.take()
         old, new = self.before.score.overall or 0, after.score.overall

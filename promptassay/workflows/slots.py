@@ -13,7 +13,7 @@ from promptassay.judge.roles import Traits
 from promptassay.models.endpoints import PROVIDERS
 from promptassay.models.model import Model
 from promptassay.prompt.cases.model import SlotSpec
-from promptassay.prompt.formats import parse, revised
+from promptassay.prompt.formats import parse
 from promptassay.protocol.assessment import digest
 from promptassay.text.files import canonical
 from promptassay.workflows.engine import Job
@@ -87,6 +87,7 @@ async def resolve_slots(
         if len(own.prompt.variants) != len(subject.prompt.variants):
             raise CannotCompare(f"{spec.name} holds another number of prompts than the workspace.")
         config, declared = job.context.config, own.prompt.header.model
+        config = own.files.config(config) if isinstance(own.files, Revision) else config
         choice = config.choice(
             "model", subject.prompt.path, declared or subject.prompt.header.model
         )
@@ -119,12 +120,12 @@ async def _prompt(
         text = files.text(file) if typed_in else files.read(file) or ""
         return "file", replace(subject, prompt=parse(file, text, files))
     stored = (
-        {f"v{v.number}": v.text for v in job.context.history.versions(prompt.path)}
+        {f"v{v.number}": v for v in job.context.history.versions(prompt.path)}
         if re.fullmatch(r"v\d+", name)
         else {}
     )
     if name in stored:
-        return "version", replace(subject, prompt=revised(prompt, stored[name], files))
+        return "version", subject.version(stored[name].text, stored[name].included)
     then = await asyncio.to_thread(Revision.named, name, files.root)
     if not (earlier := await asyncio.to_thread(as_it_was, subject, then)):
         raise CannotCompare(f"{prompt.path.name} is new: {name} does not have it.")
@@ -133,5 +134,5 @@ async def _prompt(
 
 def as_it_was(subject: Subject, then: Revision) -> Subject | None:
     """With the partials of that time, and under the name that it had."""
-    path = then.name_of(subject.prompt.path, subject.prompt.text)
+    path = then.name_of(subject.prompt.path, subject.files)
     return replace(subject, prompt=parse(path, then.text(path), then), files=then) if path else None

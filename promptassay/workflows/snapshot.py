@@ -26,6 +26,8 @@ class Run:
     graded: dict[int, Graded] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
     flaky: set[int] = field(default_factory=set)
+    repeats: dict[int, list[list[Mark]]] = field(default_factory=dict)
+    """The marks of each run of a case that was repeated."""
 
     def held_to(self, derived: Collection[Assertion]) -> "Run":
         """Without the derived checks that are not among these."""
@@ -34,7 +36,10 @@ class Run:
             return mark.criterion.origin != "derived" or mark.criterion.assertion in derived
 
         graded = {i: (reply, [*filter(kept, marks)]) for i, (reply, marks) in self.graded.items()}
-        return replace(self, graded=graded)
+        repeats = {
+            i: [[*filter(kept, marks)] for marks in runs] for i, runs in self.repeats.items()
+        }
+        return replace(self, graded=graded, repeats=repeats)
 
     def only(self, indexes: Collection[int]) -> "Run":
         """A run of these cases alone, which has not begun."""
@@ -68,7 +73,10 @@ class Run:
     def _result(self, index: int, case: Case) -> CaseResult:
         reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
         failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
-        given = redacted(case.input)
+        given, runs = (
+            redacted(case.input),
+            [status_of(case, m) for m in self.repeats.get(index, ())],
+        )
         return CaseResult(
             name=case.name,
             status="error"
@@ -82,6 +90,8 @@ class Run:
             expected=None if case.answer is None else as_text(case.answer),
             error=self.errors.get(index, failed_call),
             quoted=index not in self.requests and index not in self.not_run,
-            flaky=index in self.flaky,
+            flaky=index in self.flaky or {"pass", "fail"} <= set(runs),
+            runs=len(runs) or 1,
+            passes=runs.count("pass") if runs else None,
             stopped_early=bool(reply and reply.ending == "early"),
         )

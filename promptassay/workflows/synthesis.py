@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from promptassay.judge.signals import Signals
 from promptassay.protocol.comparison import Insights, Judgement, PairKind
-from promptassay.text.prose import count, excerpt
+from promptassay.text.prose import excerpt
 from promptassay.workflows.duel import Duel
 
 _MOST = 5
@@ -53,7 +53,7 @@ def insights(
 def highlight(judgement: Judgement) -> str:
     verdict, left, right = judgement.verdict, judgement.left, judgement.right
     counts = f"{verdict.wins} won, {verdict.losses} lost, {verdict.ties} tied"
-    counts += f", {count(verdict.errors, 'error')}" * bool(verdict.errors)
+    counts += verdict.reservations
     signal = f"; {judgement.kind}: {judgement.signal}" * bool(judgement.signal)
     if verb := _VERBS.get(verdict.outcome):
         return f"{left} {verb} {right} ({counts}{signal})."

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -12,7 +12,13 @@ from promptassay.prompt.cases.load import load_suite, prompts_beside, tests_besi
 from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.cases.skill_evals import skill_of
 from promptassay.prompt.files import Files
-from promptassay.prompt.formats import could_be_prompt, is_partial, looks_like_prompt, parse
+from promptassay.prompt.formats import (
+    could_be_prompt,
+    is_partial,
+    looks_like_prompt,
+    parse,
+    revised,
+)
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.promptfoo_config import config_of, configs_near, is_config
 from promptassay.prompt.yaml_nodes import Unreadable
@@ -38,6 +44,11 @@ class Subject:
     def problems(self) -> list[tuple[Source, Problem]]:
         """What keeps it from running."""
         return [*((self.source, problem) for problem in self.prompt.problems), *self.suite.problems]
+
+    def version(self, text: str, included: Mapping[Path, str] | None = None) -> "Subject":
+        """Another text of the prompt on the same cases. `included` are the partials that it had."""
+        files = replace(self.files, unsaved={**self.files.unsaved, **(included or {})})
+        return replace(self, prompt=revised(self.prompt, text, files), files=files)
 
     def require_runnable(self) -> None:
         for source, problem in self.problems:

@@ -106,7 +106,7 @@ class _Resolver:
             if (text := self._files.read(file)) is None:
                 raise AssayError(f"There is no {named[1]} beside this file.")
             self._scan.links[node.span] = file
-            self._scan.included.add(file)
+            self._scan.included[file] = plain(text)
             if file.suffix.lower() not in (".json", ".yaml", ".yml"):
                 return plain(text)
             return parse_document(text).data(as_written=as_written)

@@ -71,8 +71,8 @@ class Scan:
     """The text of the files that it includes, by their names in the template."""
     links: dict[Span, Path] = field(default_factory=dict)
     """Where it refers to another file."""
-    included: set[Path] = field(default_factory=set)
-    """Those files, and the ones that they refer to."""
+    included: dict[Path, str] = field(default_factory=dict)
+    """Those files and the ones that they refer to, with their text."""
 
     def complain(self, message: str, span: Span, code: str = "invalid-template") -> None:
         self.problems.append(Problem(code=code, message=message, span=span))
@@ -118,9 +118,8 @@ def load_includes(
             raise AssayError(f"`{name}` is missing: there is no {file_name(name)} here or above.")
         if not through:
             scan.links[include.span] = file
-        scan.included.add(file)
         if name not in known:
-            scan.partials[name] = text = plain(files.read(file) or "")
+            scan.partials[name] = scan.included[file] = text = plain(files.read(file) or "")
             inner = syntax.scan(text, Span(0, len(text)))
             for problem in inner.problems[:1]:
                 scan.complain(f"In {file.name}: {problem.message}", outermost.span)
