@@ -284,6 +284,7 @@ SKELETON = 'Reply in JSON:\n{"size": "small|large", "n": number, "heat": 1-3}\n\
             "0 to 1",
         ),
         ("Score it with an integer from 1 to 5.\nExample output: @", "2.5", "2", "whole number"),
+        ("Rate it from 1 to 5.\n\nquestion: Why?\nanswer: So.\nstars: @", "7", "2", "1 to 5"),
         ("Types: feat, fix.\nExample commit: @", "tidy: sort", "fix(ui): sort", "“tidy”"),
         ("Give dates as YYYY-MM-DD.\nExample reply: @", "On 2 May 2020", "On 2020-05-02", "date"),
         ('Titles must start with "RFC".\nExample title: @', "Caching", "RFC Caching", "“RFC”"),

@@ -59,5 +59,5 @@ async def test_the_installed_package_does_the_job(source, tmp_path, work, endpoi
     assert triage_file.read_text() == triage.REWRITTEN
 
     # What only the local model and the exam load must have been installed too.
-    loads = "import promptassay.models.local.convert, xllamacpp; from promptassay.judge.exam import papers; print(len(papers('review')))"
+    loads = "import promptassay.models.local.convert, xllamacpp; from promptassay.judge.exam_papers import papers; print(len(papers('review')))"
     assert call(venv / "bin/python", "-c", loads).stdout.strip() == b"4"

@@ -89,7 +89,11 @@ class JsonShape:
                 return f"This example is not JSON, against {self._request}"
             return None
         entry = data[0] if isinstance(data, list) and data else data
-        if not isinstance(entry, dict) or not self._is_of_reply(example):
+        if not isinstance(entry, dict):
+            return None
+        if not (
+            self._is_of_reply(example) or (entry and entry.keys() == self._declared.keys.keys())
+        ):
             return None
         if self._follows_layout(example):
             self._specimen, self._skeleton = None, Shape()

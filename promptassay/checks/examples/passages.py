@@ -24,7 +24,8 @@ _CAPTION = pattern(
         (?:(?P<heading>\#+ )|[-*] |\d+\. )?[*_]*+(?:here(?: is|'s) an? |an? |for )?
         (?P<shown>(?:(?:example|sample|expected|good|ideal|correct
           |desired)s? (?:of (?:an? |the )?)?)*)
-        (?:(?:(?P<reply>{_REPLY}|{_GRADE})|(?P<label>{_LABEL})|(?P<piece>{_PIECE})|(?P<input>{_INPUT}))s?
+        (?:(?:{_REPLY}|(?P<grade>{_GRADE})|(?P<label>{_LABEL})|(?P<piece>{_PIECE})
+          |(?P<input>{_INPUT}))s?
           (?P<trailing> example)?|(?P<bare>example))
         (?: \#?\d+)?(?: \([^)\n]{{0,30}}\))?[*_]*(?::[*_]*|(?(heading)[ \t]*(?=\n)|(?!)))[ \t]*"""
 )
@@ -121,7 +122,9 @@ class _Finder:
         for index, caption in enumerate(captions):
             start, end = caption.start(), caption.end() - 1
             earlier = captions[index - 1] if index else None
-            answers = earlier and earlier["input"] and start - earlier.end() < 1000
+            # What is graded may be captioned as an answer.
+            follows = earlier and start - earlier.end() < 1000
+            answers = earlier and follows and (earlier["input"] or caption["grade"])
             shown = caption["shown"] or caption["trailing"] or caption["bare"]
             if caption["input"] or not (
                 shown or answers or self._is_shown(start) or self._is_numbered(start)
