@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.latency [CASES ...]
 
 The model is a loopback endpoint that takes 300 ms a call. Each case has one code check and three
-judged criteria, so it needs two calls in sequence.
+judged criteria, so it needs two calls in sequence. Comparing two prompts needs six, in three steps.
 """
 
 import asyncio
@@ -29,15 +29,15 @@ CRITERIA = "criteria: [must: Is polite, must: Invents nothing, important: Gives 
 
 
 def slow(reply: object) -> Callable[[Call], object]:
-    def answer(_: Call) -> object:
+    def answer(call: Call) -> object:
         time.sleep(LATENCY)
-        return reply
+        return reply(call) if callable(reply) else reply
 
     return answer
 
 
-def floor(cases: int) -> float:
-    return LATENCY * max(2, math.ceil(2 * cases / JOBS))
+def floor(cases: int, calls: int = 2, steps: int = 2) -> float:
+    return LATENCY * max(steps, math.ceil(calls * cases / JOBS))
 
 
 async def timed(work: Awaitable[object]) -> float:
@@ -71,6 +71,26 @@ async def on_cases(root: Path, cases: int) -> None:
         unchanged = await timed(editor.evaluated(uri, 600))
     ratios = (seconds / floor(cases) for seconds in (cold, cached, edited, unchanged))
     print(f"| {cases} | {floor(cases):.1f} s |", " | ".join(f"{r:.2f}x" for r in ratios), "|")
+
+
+async def on_compare(root: Path, cases: int) -> None:
+    rows = "".join(f"- {{message: c{cases} {n}}}\n" for n in range(cases))
+    (root / "c.tests.yaml").write_text(f"{CRITERIA}tests:\n{rows}")
+    new, old = root / "c.prompt", root / "old.prompt"
+
+    def write(*words: str) -> None:
+        for path, word in zip((new, old), words, strict=True):
+            path.write_text(PROMPT.replace("kindly", word))
+
+    write("gently", "firmly")
+    by_cli = await timed(command("compare", str(new), f"--against={old}"))
+    write("softly", "boldly")
+    async with connect(root) as editor:
+        editor.answer, uri = "Compare", editor.open(new)
+        await editor.lenses(uri)
+        by_lsp = await timed(editor.command("compare", uri, against=[old.name]))
+    least = floor(cases, 6, 3)
+    print(f"| {cases} | {least:.1f} s | {by_cli / least:.2f}x | {by_lsp / least:.2f}x |")
 
 
 async def p95(work: Callable[[], Awaitable[object]]) -> str:
@@ -109,16 +129,24 @@ async def on_text(root: Path, kilobytes: int) -> None:
 
 async def main(sizes: list[int]) -> None:
     verdicts = [{"reason": "Fine.", "pass": True}] * 3
-    endpoint = Endpoint(target=slow("Sorry about that."), criteria=slow(verdicts))
+    endpoint = Endpoint(
+        target=slow(lambda call: f"Sorry about that. {call.text}"),
+        criteria=slow(verdicts),
+        pair=slow({"reason": "Alike.", "winner": "tie"}),
+    )
     with tempfile.TemporaryDirectory() as folder:
         os.environ["PROMPTASSAY_HOME"] = folder
         (root := Path(folder).resolve()).joinpath("config.toml").write_text(
             f'model = "m"\njobs = {JOBS}\nmaxCallsPerSave = 9999\nmaxCallsPerDay = 99999\n'
+            "maxCallsPerCommand = 9999\n"
             f'[models.m]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
         )
         print("| Cases | Floor | `eval` | `eval`, cached | Save after an edit | Save, unchanged |")
         for cases in sizes:
             await on_cases(root, cases)
+        print("| Cases | Floor | `compare` | Compare in the editor |")
+        for cases in sizes[:2]:
+            await on_compare(root, cases)
         print("| Prompt | Keystroke to diagnostics | Code actions | Hover | Lens |")
         for kilobytes in (20, 300):
             await on_text(root, kilobytes)

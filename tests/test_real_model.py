@@ -11,7 +11,7 @@ from promptassay.config import Config, Flags
 from promptassay.judge.pairwise import Pair, PairJudge
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.workspace import Workspace
-from tests.support.cli import measure, write
+from tests.support.cli import measure, run_json, tree, write
 from tests.support.editor import connect
 
 pytestmark = pytest.mark.real_model
@@ -73,6 +73,26 @@ async def test_it_passes_the_pairwise_exam_by_one_token_and_prefers_the_right_re
         decision = await judge.decide(Pair("Name the capital.", "Italy", ("Madrid", "Rome")))
         assert job.context.budget.usage.calls == 22
     assert (decision.winner, "one-token" in decision.reason) == (1, True)
+
+
+def test_four_slots_are_compared_on_two_models(work):
+    vague, clear = "Tell me about {{x}}.", "Name the capital of {{x}}."
+    capitals = {"France": "Paris", "Japan": "Tokyo", "Kenya": "Nairobi", "Peru": "Lima"}
+    rows = "".join(f"{land},contains: {city}\n" for land, city in capitals.items())
+    header = "---\nmax_tokens: 16\n---\n"
+    tree(work, {"a.prompt": header + clear, "old.prompt": header + vague})
+    tree(work, {"a.tests.csv": f"x,__expected\n{rows}"})
+    other = "model:local:HuggingFaceTB/SmolLM2-135M-Instruct"
+    slots = (f"--against={slot}" for slot in ("old.prompt", other, f"old.prompt,{other}"))
+    result = run_json("compare", "a.prompt", *slots)
+    found = result.report["evaluation"]["metadata"]
+    assert (result.statuses, result.report.get("errors", [])) == (["pass"] * 4, [])
+    assert [(j["kind"], j["verdict"]["errors"]) for j in found["compareJudgements"]] == [
+        ("progress", 0),
+        ("gap", 0),
+        ("change", 0),
+    ]
+    assert found["compareStopSignals"]["targetVsBaseline"] == "improved"
 
 
 def test_a_file_that_is_no_model_gives_one_message(work):
