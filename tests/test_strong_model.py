@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.cli import run_json
+from tests.support.cli import run_json, tree
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
 
@@ -67,3 +67,30 @@ def test_a_failed_criterion_lands_on_its_cause_and_the_rewrite_removes_it(work, 
     assert (report["verdict"]["wins"], report["verdict"]["outcome"]) == (2, "inconclusive")
     assert "whatever it takes" not in (work / "reply.prompt").read_text()
     assert (report["usage"]["cost"] is None) == ("--base-url" in flags)
+
+
+EXPLANATIONS = {
+    "EADDRINUSE: address already in use :::3000": (
+        "Another process, most likely an earlier run of your server, is listening on port 3000.",
+        "Good question! Networking can be tricky. Reading about TCP will help you a lot.",
+    ),
+    "KeyError: 'id'": (
+        "The dictionary has no key 'id'. Print its keys just before that line.",
+        "The dictionary doesn't contain the key 'id'. Print its keys right before that line.",
+    ),
+}
+
+
+def test_a_useful_reply_wins_with_a_lesson_and_a_reworded_one_ties(work, endpoint):
+    def target(call):
+        return next(pair for error, pair in EXPLANATIONS.items() if error in call.text)[
+            "Cheer" in call.text
+        ]
+
+    endpoint.script |= {"target": target, "pair": replay}
+    tests = [{"vars": {"x": x}, "assert": [{"type": "regex", "value": "."}]} for x in EXPLANATIONS]
+    tree(work, {"a.md": "Explain {{x}}", "b.md": "Cheer {{x}}", "a.tests.yaml": json.dumps(tests)})
+    report = run_json("compare", "a.md", "--against=b.md").report
+    assert (report["verdict"]["wins"], report["verdict"]["ties"]) == (1, 1)
+    [lesson] = report["evaluation"]["metadata"]["compareInsights"]["learnableSignals"]
+    assert "cause" in lesson
