@@ -50,13 +50,13 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
     expect(code.warnings).to_have_count(1)
 
     code.run("Show or Focus Hover")
-    hover = code.page.locator(".monaco-hover:visible")
+    hover = code.page.locator(".monaco-hover:not(.workbench-hover):visible")
     expect(hover).to_contain_text(samples.FINDING)
     expect(hover).to_contain_text("actual    That is one for the billing team.")
     code.keys.press("Escape")
 
     code.keys.press("Home")
-    code.keys.press("ControlOrMeta+.")
+    code.list_actions(samples.FIX)
     expect(code.page.locator(".action-widget .monaco-list-row.focused")).to_have_text(samples.FIX)
     if sample is samples.PLAIN and (picture := os.environ.get("VSCODE_SCREENSHOT")):
         code.page.screenshot(path=tools.ROOT / picture, clip=TOP_OF_WINDOW)
@@ -190,7 +190,9 @@ def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_fi
     code.go_to(line=3)
     code.keys.press("ArrowLeft")
     code.run("Show or Focus Hover")
-    expect(code.page.locator(".monaco-hover:visible")).to_contain_text("case 2  where has my")
+    expect(code.page.locator(".monaco-hover:not(.workbench-hover):visible")).to_contain_text(
+        "case 2  where has my"
+    )
     code.keys.press("Escape")
     code.keys.press("F12")
     expect(code.tab).to_contain_text("triage.tests.csv")
@@ -244,6 +246,7 @@ def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
 def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoint, triage_file):
     triage_file.write_text(triage.FIXED)
     code = open_in_vscode(triage_file)
+    expect(code.lens("Evaluate")).to_be_visible()
     code.go_to(line=3)
     code.keys.press(SAVE)
     expect(code.page.locator(".codelens-decoration")).to_contain_text("6/6 pass")

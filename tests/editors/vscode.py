@@ -59,9 +59,17 @@ class VSCode:
         self.picks.filter(has_text=name.name).first.click()
         expect(self.tab).to_contain_text(name.name)
 
+    def list_actions(self, title):
+        """VS Code drops its request when diagnostics arrive meanwhile, so this asks again."""
+        for _ in range(tools.PATIENCE // 5):
+            self.keys.press("ControlOrMeta+.")
+            with suppress(AssertionError):
+                return expect(self.actions.filter(has_text=title)).to_be_visible(timeout=5000)
+            self.keys.press("Escape")
+        raise AssertionError(f"{title} is not offered")
+
     def quick_fix(self, title):
-        self.keys.press("ControlOrMeta+.")
-        expect(self.actions.filter(has_text=title)).to_be_visible()
+        self.list_actions(title)
         while title not in self.actions.and_(self.page.locator(".focused")).inner_text():
             self.keys.press("ArrowDown")
         self.keys.press("Enter")
