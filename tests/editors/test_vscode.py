@@ -259,8 +259,8 @@ def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoin
     )
 
     code.run("promptassay: Compare With…")
-    code.page.get_by_role("button", name="v1: 6/6 pass").click()
-    code.page.get_by_role("button", name="Compare", exact=True).last.click()
+    code.notifications.get_by_role("button", name="v1: 6/6 pass").click()
+    code.notifications.get_by_role("button", name="Compare", exact=True).click()
     code.is_told("workspace is worse than v1")
     code.go_to(line=3)
     code.quick_fix("Revert this change, as in v1")
