@@ -81,3 +81,11 @@ def shared():
     if not SHARED.is_dir():
         pytest.skip("there is no folder `shared` with real files beside the checkout")
     return SHARED
+
+
+@pytest.fixture
+def second_model(serve, home):
+    other = serve(**triage.SCRIPT)
+    with (home / "config.toml").open("a") as config:
+        config.write(f'[models.big]\nbaseUrl = "{other.url}"\n')
+    return other
