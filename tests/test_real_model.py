@@ -65,7 +65,7 @@ def test_calls_in_a_row_need_no_retry(work):
     assert report["usage"]["calls"] == 8
 
 
-async def test_it_passes_the_pairwise_exam_by_one_token_and_prefers_the_right_reply(work):
+async def test_it_passes_the_pairwise_exam_and_judges_four_slots_on_two_models(work):
     workspace = Workspace(Config(work, Flags(model="local")))
     async with Engine() as engine:
         job = engine.job(workspace, Terminal(), engine.budget(workspace, "command"))
@@ -74,8 +74,6 @@ async def test_it_passes_the_pairwise_exam_by_one_token_and_prefers_the_right_re
         assert job.context.budget.usage.calls == 22
     assert (decision.winner, "one-token" in decision.reason) == (1, True)
 
-
-def test_four_slots_are_compared_on_two_models(work):
     vague, clear = "Tell me about {{x}}.", "Name the capital of {{x}}."
     capitals = {"France": "Paris", "Japan": "Tokyo", "Kenya": "Nairobi", "Peru": "Lima"}
     rows = "".join(f"{land},contains: {city}\n" for land, city in capitals.items())
@@ -84,7 +82,7 @@ def test_four_slots_are_compared_on_two_models(work):
     tree(work, {"a.tests.csv": f"x,__expected\n{rows}"})
     other = "model:local:HuggingFaceTB/SmolLM2-135M-Instruct"
     slots = (f"--against={slot}" for slot in ("old.prompt", other, f"old.prompt,{other}"))
-    result = run_json("compare", "a.prompt", *slots)
+    result = await asyncio.to_thread(run_json, "compare", "a.prompt", *slots)
     found = result.report["evaluation"]["metadata"]
     assert (result.statuses, result.report.get("errors", [])) == (["pass"] * 4, [])
     assert [(j["kind"], j["verdict"]["errors"]) for j in found["compareJudgements"]] == [

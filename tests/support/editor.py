@@ -200,7 +200,7 @@ class Editor:
             if title in (titles := [command.title for command in await self._lenses(uri)]):
                 return
             print(titles)
-            await self.until(lambda seen=seen: len(self.refreshes) > seen, 60)
+            await self.until(lambda seen=seen: len(self.refreshes) > seen, 30)
 
     async def completions(self, uri, position):
         found = await self.client.text_document_completion_async(

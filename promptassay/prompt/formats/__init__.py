@@ -101,7 +101,9 @@ def looks_like_prompt(path: Path, text: str, files: Files) -> bool:
         return plain.addresses_a_model(text)
     # A variable is enough in a short text, unless it lies where other templates do.
     doubtful = len(text) > _SHORT or not _FOR_PEOPLE.isdisjoint(folders[:-1])
-    return plain.is_template(text) and (not doubtful or plain.addresses_a_model(text))
+    return plain.is_template(text) and (
+        not doubtful or plain.names_a_model(text) or plain.addresses_a_model(text)
+    )
 
 
 def parse(path: Path, text: str, files: Files) -> Prompt:

@@ -32,6 +32,7 @@ _TO_A_MODEL = re.compile(
           |grade|decide|identify|route|sort|label|suggest|given|act\ as|tell\ me)\ """,
     re.I | re.M | re.X,
 )
+_MODEL_IN_HEADER = re.compile(r"\W?---[\r\n]++(?:(?!---)[^\r\n]++[\r\n]++)*?model: ")
 _DATA_MARK = re.compile(r'[\d"$:\[\],=/]')
 _OPENING = 1500  # characters, in which a text shows what it is
 
@@ -64,6 +65,10 @@ def addresses_a_model(text: str) -> bool:
     """The cues are English, so a text in another language gets the benefit of the doubt."""
     opening = text[:_OPENING]
     return bool(_TO_A_MODEL.search(opening)) or language(opening) not in (None, "en")
+
+
+def names_a_model(text: str) -> bool:
+    return bool(_MODEL_IN_HEADER.match(text[:_OPENING]))
 
 
 def has_variables(text: str) -> bool:
