@@ -29,7 +29,6 @@ from promptassay.workflows.standing import (
     Side,
     is_sampled,
     shared_requirements,
-    standing_of,
     with_standing,
 )
 from promptassay.workflows.workspace import Subject
@@ -162,9 +161,8 @@ class Plan:
         ).assessment()
         # Against itself, a prompt is neither better nor worse.
         rivals = [d for d in self.duels if d.kind == self.duels[0].kind != "stability"]
-        if standings := [(standing_of(d.left, d.right, d.shared, d.results), d) for d in rivals]:
-            standing, duel = max(standings, key=lambda entry: _badness(entry[0]))
-            assessment = with_standing(assessment, standing, duel.left, duel.right)
+        if worst := max(rivals, key=lambda duel: _badness(duel.standing), default=None):
+            assessment = with_standing(assessment, worst.standing, worst.left, worst.right)
         errors = [
             *(
                 f"{side.name}: {why}"

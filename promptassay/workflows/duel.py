@@ -6,13 +6,14 @@ from functools import lru_cache
 
 from promptassay.errors import AssayError
 from promptassay.judge.pairwise import Decision, Pair, PairJudge
-from promptassay.judge.statistics import Result, verdict_of
+from promptassay.judge.statistics import Result, settle, verdict_of
 from promptassay.models.calls import Reply, Request
 from promptassay.prompt.cases.model import Assertion
+from promptassay.protocol.assessment import Standing
 from promptassay.protocol.comparison import CaseJudgement, Judgement, PairKind, Verdict
 from promptassay.run.schedule import for_each
 from promptassay.text.prose import sentences
-from promptassay.workflows.standing import Side, confirm_flips, settled
+from promptassay.workflows.standing import Side, confirm_flips, confirmed, standing_of
 
 
 @dataclass
@@ -24,12 +25,18 @@ class Duel:
     judge: PairJudge
     results: list[Result | None] = field(default_factory=list)
     """The left side's."""
+    flips: list[Result | None] = field(default_factory=list)
+    """The same by pass and fail alone."""
     decisions: dict[int, Decision] = field(default_factory=dict)
     errors: dict[int, str] = field(default_factory=dict)
 
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self.results)
+
+    @property
+    def standing(self) -> Standing:
+        return standing_of(self.left, self.right, self.shared, self.flips, self.results)
 
     def outstanding(self) -> list[Request]:
         """At most: a pair whose replies are not known yet may turn out to need no judge."""
@@ -48,7 +55,8 @@ class Duel:
     async def hold(self) -> str | None:
         """Says why the judge's word does not count, if it was needed and does not."""
         before, after = (side.results(self.shared) for side in (self.right, self.left))
-        self.results = settled(self.left, self.right, self.shared, self.errors)
+        self.flips = list(map(settle, before, after))
+        self.results = confirmed(self.flips, self.errors)
         ours, theirs = self.left.run.graded, self.right.run.graded
         pairs = {
             index: pair

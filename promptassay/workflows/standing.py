@@ -1,6 +1,6 @@
 """How one run stands against another, by pass and fail."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 
 from promptassay.checks.assertions import describe
@@ -62,19 +62,24 @@ async def confirm_flips(new: Side, old: Side, shared: Sequence[Assertion]) -> di
     return unconfirmed
 
 
-def settled(
-    new: Side, old: Side, shared: Sequence[Assertion], unconfirmed: Collection[int] = ()
-) -> list[Result | None]:
-    """Each case by pass and fail. A flip that could not be confirmed is an error."""
-    results = map(settle, old.results(shared), new.results(shared))
-    return ["error" if index in unconfirmed else result for index, result in enumerate(results)]
+def settled(new: Side, old: Side, shared: Sequence[Assertion]) -> list[Result | None]:
+    """Each case by pass and fail."""
+    return list(map(settle, old.results(shared), new.results(shared)))
+
+
+def confirmed(flips: Iterable[Result | None], unconfirmed: Collection[int]) -> list[Result | None]:
+    """A flip that could not be confirmed is an error."""
+    return ["error" if index in unconfirmed else result for index, result in enumerate(flips)]
 
 
 def standing_of(
-    new: Side, old: Side, shared: Sequence[Assertion], results: Sequence[Result | None]
+    new: Side,
+    old: Side,
+    shared: Sequence[Assertion],
+    flips: Sequence[Result | None],
+    results: Sequence[Result | None],
 ) -> Standing:
-    """`results` make the verdict. A case that broke is listed, even if it is not confirmed."""
-    flips = settled(new, old, shared)
+    """`results` make the verdict. `flips` are by pass and fail alone, whether confirmed or not."""
     changes = [
         f"{when}: {describe(check)}"
         for when, side in (("no longer", old), ("now", new))
@@ -115,7 +120,8 @@ async def against_previous(
     new, old = Side("", bench, measured.run), Side(f"v{previous.version}", old_bench, run)
     shared = shared_requirements([new, old])
     unconfirmed = await confirm_flips(new, old, shared) if confirm else {}
-    standing = standing_of(new, old, shared, settled(new, old, shared, unconfirmed))
+    flips = settled(new, old, shared)
+    standing = standing_of(new, old, shared, flips, confirmed(flips, unconfirmed))
     assessment = with_standing(measured.assessment(), standing, new, old)
     errors = [*dict.fromkeys([*assessment.errors, *unconfirmed.values()])]
     return assessment.model_copy(update={"errors": errors})
