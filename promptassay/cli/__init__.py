@@ -12,7 +12,9 @@ import click
 from promptassay import __version__
 from promptassay.errors import AssayError
 
-_COMMANDS = "check eval compare rewrite draft render history models schema serve".split()
+_COMMANDS = (
+    "check eval compare rewrite optimize blame draft render history models schema serve".split()
+)
 
 
 class _Commands(click.Group):

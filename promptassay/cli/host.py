@@ -38,6 +38,13 @@ class Terminal:
             bar = self._bar = self._bar or _start_bar()
             bar.update(bar.task_ids[0], description=paint(message), completed=fraction or 0)
 
+    def say(self, line: str) -> None:
+        """On standard error, above the bar. The next report starts a new one."""
+        if self._bar:
+            self._bar.stop()
+            self._bar = None
+        click.echo(line, err=True)
+
     async def consent(self, subject: str, question: str) -> bool | None:
         return None
 

@@ -1,6 +1,7 @@
 """LSP features, a file each: convert, call a workflow, convert back."""
 
 from promptassay.handlers import (
+    blame,
     code_actions,
     code_lens,
     compare,
@@ -12,13 +13,14 @@ from promptassay.handlers import (
     history,
     hover,
     lifecycle,
+    optimize,
     preview,
     rewrite,
     sync,
 )
 from promptassay.server.app import PromptServer
 
-_COMMANDS = (evaluate, compare, rewrite, draft_tests, dismiss, history, preview)
+_COMMANDS = (evaluate, compare, rewrite, optimize, blame, draft_tests, dismiss, history, preview)
 _FEATURES = (lifecycle, sync, code_actions, code_lens, hover, completion, definition)
 
 

@@ -107,6 +107,12 @@ class _Actions:
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:
                 yield self._command("Draft tests", Kind.Source, commands.DRAFT_TESTS)
+            if state.subject.suite.cases and state.subject.suite.modality == "text":
+                yield self._command("Optimise this prompt", Kind.Source, commands.OPTIMIZE)
+                title = "Shorten this prompt at equal quality"
+                yield self._command(title, Kind.Source, commands.OPTIMIZE, shorten=True)
+                title = "Blame: which cases depend on each instruction"
+                yield self._command(title, Kind.Source, commands.BLAME)
             if state.subject.suite.cases or state.subject.suite.modality != "text":
                 yield self._command("Compare with…", Kind.Source, commands.COMPARE)
             yield self._command("Restore an earlier version", Kind.Source, commands.RESTORE)
@@ -117,14 +123,17 @@ class _Actions:
         def fix(title: str, chosen: list[Patch]) -> lsp.CodeAction:
             edits = [patch.edit for patch in chosen]
             state.offer(apply(text, edits), text, title)
-            return self._edit(title, edits, {patch.finding_id for patch in chosen})
+            return self._edit(title, edits, {id_ for patch in chosen for id_ in patch.finding_ids})
 
         patches = state.patches(text)
         for patch in patches:
-            if patch.finding_id in here or patch.anchor.touches(self._lines):
+            if patch.finding_ids & here or patch.anchor.touches(self._lines):
                 action = fix(patch.title, [patch])
                 action.is_preferred = (patch is patches[0] and patch.trial is not None) or None
                 yield action
+        for entry, span in () if state.blame_is_stale(text) else state.blamed(text):
+            if entry.removal and span.touches(self._lines):
+                yield fix(entry.removal.title, [entry.removal])
         together = state.shown.together if state.shown and not state.is_stale(text) else []
         together = [patch for patch in together if patch in patches]
         if here and len(together) > 1:
@@ -142,6 +151,6 @@ class _Actions:
         edit = workspace_edit(self._server, self._document, edits)
         return lsp.CodeAction(title, kind, mended or None, edit=edit)
 
-    def _command(self, title: str, kind: Kind, name: str, **more: str) -> lsp.CodeAction:
+    def _command(self, title: str, kind: Kind, name: str, **more: object) -> lsp.CodeAction:
         arguments = [{"uri": self._document.uri, **more}]
         return lsp.CodeAction(title, kind, command=lsp.Command(title, name, arguments=arguments))

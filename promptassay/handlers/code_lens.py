@@ -15,7 +15,7 @@ from promptassay.prompt.formats import is_partial
 from promptassay.protocol.commands import COMPARE, DRAFT_TESTS, EVALUATE, PREVIEW, REWRITE
 from promptassay.server.app import PromptServer
 from promptassay.server.state import PromptState
-from promptassay.text.prose import excerpt
+from promptassay.text.prose import count, excerpt
 from promptassay.text.spans import Span
 
 _TYPING_PAUSE = 0.2
@@ -61,7 +61,10 @@ async def _measure(server: PromptServer, state: PromptState) -> None:
 def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
     assessment = state.assessment
     busy = " · working…" if state.running else ""
-    if state.estimate:
+    if under_way := state.optimization:
+        best = f" · best so far: {under_way.best}" * bool(under_way.best)
+        yield f"Optimising · {count(len(under_way.rounds), 'round')} played{best}", ""
+    elif state.estimate:
         yield f"Evaluate ({state.estimate})", EVALUATE
     elif state.obstacle or (assessment and assessment.errors and assessment.score.overall is None):
         why = state.obstacle or (assessment.errors[0] if assessment else "")

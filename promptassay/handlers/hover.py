@@ -63,6 +63,9 @@ def _pages(server: PromptServer, document: Document, cursor: Span) -> Iterator[N
 
 def _evidence(server: PromptServer, document: Document, cursor: Span) -> Iterator[Note]:
     for path, state in server.states.items():
+        for entry, span in state.blamed(document.text) if path == document.path else ():
+            if span.touches(cursor) and not state.blame_is_stale(document.text):
+                yield Note(span, f"Blame: {entry.label}\n{entry.details}".strip())
         if not (assessment := state.shown):
             continue
         for finding, span in state.findings(document.text) if path == document.path else ():

@@ -2,7 +2,8 @@
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from copy import copy
+from dataclasses import dataclass, replace
 from itertools import starmap
 
 from promptassay.errors import AssayError
@@ -74,6 +75,12 @@ class Grader:
         """There is a rubric for each of the file's prompts."""
         self._rubrics, self.judge, self._checker = rubrics, judge, checker
         self.exam = Exam(judge, "criteria")
+
+    def reading(self, instructions: Sequence[str]) -> "Grader":
+        """The same criteria, for a judge that is shown these prompts."""
+        other, pairs = copy(self), zip(self._rubrics, instructions, strict=True)
+        other._rubrics = [replace(rubric, instructions=text) for rubric, text in pairs]
+        return other
 
     def criteria(self, case: Case) -> list[Criterion]:
         return self._rubrics[case.variant].for_case(case)

@@ -40,7 +40,7 @@ class Criterion:
 class Rubric:
     shared: tuple[Criterion, ...]
     instructions: str
-    """The prompt that it was compiled from, which the judge reads. It stays when a fix is tried."""
+    """The prompt that it was compiled from, which the judge reads."""
 
     def for_case(self, case: Case) -> list[Criterion]:
         own = [

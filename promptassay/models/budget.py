@@ -5,6 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass
 from datetime import date
+from math import ceil
 from typing import Literal
 
 from promptassay.config import Config, Scope
@@ -32,6 +33,10 @@ class Estimate:
         calls, local_calls = self.calls + other.calls, self.local_calls + other.local_calls
         priced, headroom = self.priced and other.priced, max(self.headroom, other.headroom)
         return Estimate(calls, local_calls, self.cost + other.cost, priced, headroom)
+
+    def __mul__(self, times: float) -> "Estimate":
+        calls, local_calls = ceil(self.calls * times), ceil(self.local_calls * times)
+        return Estimate(calls, local_calls, self.cost * times, self.priced, self.headroom)
 
     def __str__(self) -> str:
         calls = count(self.calls + self.local_calls, "call")
@@ -68,6 +73,9 @@ class Budget:
         self.local_calls = self.cached = self.input_tokens = self.output_tokens = 0
         self.expected = Estimate()
         """The estimate for the work that was last admitted."""
+        self.set_aside = Estimate()
+        """For work that comes last. No other work is admitted unless there is room for both."""
+        self.ran_out = False
 
     @property
     def usage(self) -> Usage:
@@ -81,9 +89,10 @@ class Budget:
 
     def admit(self, estimate: Estimate) -> None:
         """Raise `OverBudget` if this work would not fit."""
-        self.expected = estimate
+        self.expected = estimate + self.set_aside
         if not estimate.calls:
             return
+        estimate = self.expected
         used: dict[Scope, tuple[int, float]] = {
             self._scope: (self._calls, self._spent),
             "day": self._history.spent(date.today().isoformat()),
@@ -106,6 +115,7 @@ class Budget:
         reserved, day = worst or 0.0, date.today().isoformat()
         while refusal := self._try_to_reserve(reserved, day):
             if not self._in_flight:
+                self.ran_out = True
                 raise Halted(f"Stopped at {refusal}")
             self._settled.clear()  # calls under way will cost less than they reserved
             await self._settled.wait()

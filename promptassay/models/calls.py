@@ -7,7 +7,7 @@ from typing import Any, Literal, Protocol
 
 from promptassay.errors import AssayError
 from promptassay.prompt.model import Message
-from promptassay.text.prose import excerpt
+from promptassay.text.prose import excerpt, tokens
 
 Enough = Callable[[str], bool]
 """Given the start of a reply, whether the rest can be done without."""
@@ -27,9 +27,7 @@ class Request:
     @property
     def tokens(self) -> int:
         """A rough count of the input."""
-        return sum(
-            len(message.content.encode(errors="replace")) // 4 + 4 for message in self.messages
-        )
+        return sum(tokens(message.content) + 4 for message in self.messages)
 
 
 def record(fields: dict[str, Any]) -> dict[str, Any]:

@@ -1,5 +1,7 @@
 """What the editor or the terminal does for the core: show progress, and ask the user."""
 
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Protocol
 
 
@@ -11,3 +13,20 @@ class Host(Protocol):
 
     async def choose(self, question: str, options: list[str]) -> str | None:
         """None if nothing was chosen, or nobody can be asked."""
+
+
+@dataclass(frozen=True)
+class Captioned:
+    """A host whose progress reports say where in a longer piece of work they belong."""
+
+    host: Host
+    caption: Callable[[], str]
+
+    def progress(self, message: str, fraction: float | None = None) -> None:
+        self.host.progress(" · ".join(filter(None, [self.caption(), message])), fraction)
+
+    async def consent(self, subject: str, question: str) -> bool | None:
+        return await self.host.consent(subject, question)
+
+    async def choose(self, question: str, options: list[str]) -> str | None:
+        return await self.host.choose(question, options)

@@ -52,6 +52,10 @@ class Model:
     def is_small(self) -> bool:
         return bool(self.endpoint.weights and self.endpoint.weights.is_small)
 
+    @property
+    def has_halted(self) -> bool:
+        return self._halted is not None
+
     async def complete(self, request: Request, enough: Enough | None = None) -> Reply:
         """A reply as it is. One that is marked `early` satisfies `enough`."""
         if reply := self.stored(request, enough):

@@ -67,6 +67,8 @@ class Patch(Payload):
     new_text: str
     instruction: str
     finding_id: str
+    joined: tuple[str, ...] = ()
+    """Where several patches were made into this one, the finding of each."""
     copies_tests: bool = False
     reverts: bool = False
     """It brings back the user's own earlier text."""
@@ -80,12 +82,8 @@ class Patch(Payload):
         return Edit(self.anchor, self.new_text)
 
     @property
-    def helps(self) -> bool:
-        """Whether it passed its trial."""
-        return self.trial is not None and (
-            self.trial.fixes - self.trial.breaks,
-            self.score_gain,
-        ) > (0, 0)
+    def finding_ids(self) -> set[str]:
+        return {self.finding_id, *self.joined}
 
     @property
     def title(self) -> str:
@@ -145,7 +143,7 @@ class Assessment(Payload):
     patches: list[Patch] = []
     """The best first."""
     together: list[Patch] = []
-    """Those of them that may be applied at once."""
+    """Those of them that may be applied at once, where that could not be tried."""
     cases: list[wire.CaseResult] = []
     case_places: list[tuple[Path, Span]] = []
     errors: list[str] = []
@@ -159,6 +157,8 @@ class Assessment(Payload):
     genre: str | None = None
     standing: Standing | None = None
     comparison: Comparison | None = None
+    state: wire.EvalState | None = None
+    """Of the loop that led to this text."""
 
     @property
     def counts(self) -> Counter[wire.Status]:
@@ -188,6 +188,7 @@ class Assessment(Payload):
     def evaluation(self, lines: LineIndex) -> wire.Evaluation:
         """The public shape, with ranges in the columns that `lines` counts."""
         overall, standing, compared = self.score.overall, self.standing, self.comparison
+        alone = wire.EvalState(halt=self.passed, reason="passed" if self.passed else None, rounds=0)
         return wire.Evaluation(
             type=self.type,
             summary=self.summary,
@@ -202,9 +203,7 @@ class Assessment(Payload):
                     pairwise=compared.ranking if compared else None,
                     complementarity=compared.complementarity if compared else None,
                 ),
-                eval_state=wire.EvalState(
-                    halt=self.passed, reason="passed" if self.passed else None, rounds=0
-                ),
+                eval_state=self.state or alone,
                 eval_feedback=[excerpt(finding.message, 300) for finding in self.findings],
                 model=self.model,
                 judge=self.judge,

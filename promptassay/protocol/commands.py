@@ -2,19 +2,25 @@
 
 from typing import Any
 
-from promptassay.protocol.base import Payload, Position
+from pydantic import Field
+
+from promptassay.protocol.base import Payload, Position, Range
 from promptassay.protocol.comparison import Mode, SlotRole
+from promptassay.protocol.optimization import MOST_ROUNDS, ROUNDS
 
 EVALUATE = "promptassay.evaluate"
 REWRITE = "promptassay.rewriteFromEvaluation"
 ITERATE = "promptassay.iterate"
 COMPARE = "promptassay.compare"
+OPTIMIZE = "promptassay.optimize"
+BLAME = "promptassay.blame"
 DRAFT_TESTS = "promptassay.draftTests"
 DISMISS = "promptassay.dismiss"
 PREVIEW = "promptassay.preview"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
+OPTIMIZATION_NOTIFICATION = "promptassay/optimization"
 
 
 class Arguments(Payload):
@@ -32,6 +38,10 @@ class Arguments(Payload):
     roles: dict[str, SlotRole | None] = {}
     keep_roles: bool = False
     dry_run: bool = False
+    rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)
+    shorten: bool = False
+    reference: str | None = None
+    range: Range | None = None
 
 
 class Change(Payload):

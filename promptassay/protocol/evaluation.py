@@ -20,6 +20,7 @@ EvaluationType = Literal["prompt-only", "result", "compare"]
 Status = Literal["pass", "fail", "error", "unscored"]
 Severity = Literal["error", "warning", "info", "hint"]
 Op = Literal["insert", "replace", "delete"]
+Halt = Literal["passed", "converged", "budget_exhausted", "stop", "review", "cancelled", "error"]
 
 
 class Evidence(Payload):
@@ -91,7 +92,7 @@ class ValidationReport(Payload):
 
 class EvalState(Payload):
     halt: bool
-    reason: str | None
+    reason: Halt | None
     rounds: int
 
 

@@ -40,7 +40,7 @@ def _entry(report: FileReport) -> dict[str, Any]:
         "findings": findings,
         "fixed": report.fixed,
     }
-    if assessment := report.assessment:
+    if assessment := report.evaluated:
         lines = _lines(assessment.prompt.text)
         findings += [
             {
@@ -58,6 +58,18 @@ def _entry(report: FileReport) -> dict[str, Any]:
         if draft := rewrite.draft:
             entry["verdict"] = draft.verdict and draft.verdict.wire()
             entry["rewritten"] = draft.acceptable and draft.text
+    if result := report.optimized:
+        state = result.state
+        entry |= {
+            "summary": result.summary,
+            "optimization": state.wire(),
+            "written": report.written,
+        }
+        entry |= {"verdict": state.verdict and state.verdict.wire(), "rewritten": result.text}
+        entry["version"] = state.accepted and state.accepted.version
+    if blame := report.blame:
+        entry |= {"summary": blame.summary, "written": report.written}
+        entry["blame"] = [each.on(_lines(blame.prompt.text)) for each in blame.instructions]
     if drafted := report.drafted:
         entry |= {"tests": {"path": shown_path(drafted.path), "text": drafted.text}}
         entry["written"] = report.written

@@ -5,11 +5,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from promptassay.protocol.assessment import Assessment, Problem, Source
+from promptassay.protocol.blame import Blame
 from promptassay.protocol.comparison import Lineup
 from promptassay.protocol.evaluation import Usage
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
     from promptassay.models.budget import Estimate
+    from promptassay.workflows.outcome import Optimized
     from promptassay.workflows.rewrite import Rewrite
 
 PASSED, FAILED, NOT_SCORED = 0, 1, 2
@@ -31,25 +33,34 @@ class FileReport:
     gate: bool | None = None
     """For a comparison, whether it fails. Failing cases alone do not decide that."""
     rewrite: "Rewrite | None" = None
+    optimized: "Optimized | None" = None
+    blame: Blame | None = None
     written: bool = False
     estimate: "Estimate | None" = None
+    estimate_holds: str = "before any fixes are written and tried"
     usage: Usage | None = None
     error: str | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
+    def evaluated(self) -> Assessment | None:
+        return self.optimized.assessment if self.optimized else self.assessment
+
+    @property
     def errors(self) -> list[str]:
-        found = [*(self.assessment.errors if self.assessment else []), self.error]
+        result = self.evaluated or self.blame
+        found = [*(result.errors if result else []), self.error]
         return list(dict.fromkeys(filter(None, found)))
 
     @property
     def exit_status(self) -> int:
         draft = self.rewrite.draft if self.rewrite else None
-        if self.blocked or self.errors or (draft and draft.error):
+        unfinished = self.optimized and not self.optimized.is_finished
+        if self.blocked or self.errors or (draft and draft.error) or unfinished:
             return NOT_SCORED
         if self.gate is not None:
             return FAILED if self.gate else PASSED
-        cases = draft.cases if draft else self.assessment.cases if self.assessment else []
+        cases = draft.cases if draft else self.evaluated.cases if self.evaluated else []
         failed = any(case.status == "fail" for case in cases) or (
             not draft and any(problem.severity == "error" for _, problem in self.problems)
         )

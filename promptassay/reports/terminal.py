@@ -6,12 +6,14 @@ import shutil
 import sys
 import textwrap
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import click
 from rapidfuzz.distance import Prefix
 
 from promptassay.models.budget import dollars
 from promptassay.protocol.assessment import Assessment, Finding, Source
+from promptassay.protocol.blame import Blame
 from promptassay.protocol.evaluation import Usage
 from promptassay.reports import comparison
 from promptassay.reports.file_report import FileReport, shown_path
@@ -20,7 +22,11 @@ from promptassay.text.prose import count, excerpt
 from promptassay.text.secrets import masked
 from promptassay.text.spans import Span, apply
 
+if TYPE_CHECKING:
+    from promptassay.workflows.outcome import Optimized
+
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
+_EFFECTS = {"needed": "green", "harmful": "red", "mixed": "yellow"}
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 _CASES_SHOWN = 2
 _SOURCE_WIDTH = 110
@@ -78,7 +84,13 @@ def _lines(report: FileReport) -> Iterator[str]:
     if report.preview and report.estimate:
         yield f"{name}: {paint(str(report.preview))}"
     elif report.estimate:
-        yield f"{name}: {report.estimate}, before any fixes are written and tried"
+        yield f"{name}: {', '.join(filter(None, [str(report.estimate), report.estimate_holds]))}"
+    if report.optimized:
+        yield from _optimized(report, report.optimized)
+    if report.blame:
+        yield from _blame(report, report.blame)
+    if (report.optimized or report.blame) and report.usage:
+        yield paint(f"  {_usage(report.usage)}", dim=True)
     if not assessment:
         return
     # A comparison is about what differs, which leaves out a requirement that only one side has.
@@ -115,6 +127,34 @@ def _lines(report: FileReport) -> Iterator[str]:
         _usage(report.usage) if report.usage else "",
     ]
     yield paint(f"  {' · '.join(filter(None, facts))}", dim=True)
+
+
+def _optimized(report: FileReport, result: "Optimized") -> Iterator[str]:
+    if result.text:
+        yield from [*diff_lines(result.original, result.text), ""]
+    colour = "green" if result.text else None
+    yield f"{paint(shown_path(report.path), bold=True)}: {paint(result.summary, colour)}"
+
+
+def _blame(report: FileReport, blame: Blame) -> Iterator[str]:
+    lines = LineIndex(blame.prompt.text)
+    for entry in blame.instructions:
+        number, colour = lines.position(entry.span.start)[0] + 1, _EFFECTS.get(entry.effect)
+        gutter, quote = paint("    |", "blue"), excerpt(masked(entry.text), _SOURCE_WIDTH)
+        yield f"{paint(f'{number:>3} |', 'blue')} {paint(quote)}"
+        names = excerpt(
+            ", ".join(entry.hurts if entry.effect == "harmful" else entry.needed_by), 70
+        )
+        label = paint(entry.label, colour, dim=not colour)
+        yield f"{gutter}   {label}" + paint(f"  {names}", dim=True) * bool(names)
+    yield ""
+    if patch := blame.best_removal:
+        yield labelled(
+            "fixed" if report.written else "fix",
+            patch.title + " (with --fix)" * (not report.written),
+            "green",
+        )
+    yield f"{paint(shown_path(report.path), bold=True)}: {paint(blame.summary)}"
 
 
 def message_lines(report: FileReport) -> Iterator[str]:

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from promptassay.prompt.yaml_nodes import Unreadable, parse_document
 from promptassay.protocol.assessment import Assessment, Finding, Patch, Problem, Source
+from promptassay.protocol.blame import Blame, Dependence
+from promptassay.protocol.optimization import Optimization
 from promptassay.text.diff import Drift
 from promptassay.text.lines import line_start
 from promptassay.text.spans import Span, apply
@@ -27,6 +29,9 @@ class PromptState:
     assessment: Assessment | None = None
     streaming: Assessment | None = None
     """The failures so far of a run under way."""
+    optimization: Optimization | None = None
+    """One that is under way."""
+    blame: Blame | None = None
     obstacle: str | None = None
     """Why the last run could not start."""
     estimate: str | None = None
@@ -71,15 +76,28 @@ class PromptState:
             del self.offered[next(iter(self.offered))]
 
     def is_stale(self, text: str) -> bool:
-        if not self.shown:
+        return self._is_outdated(self.shown, text)
+
+    def blame_is_stale(self, text: str) -> bool:
+        return self._is_outdated(self.blame, text)
+
+    def _is_outdated(self, result: Assessment | Blame | None, text: str) -> bool:
+        if not result:
             return False
         own = self.subject.prompt.path
         then, now = (
             [s for s in tests if s.path != own]
-            for tests in (self.shown.tests, self.subject.suite.sources)
+            for tests in (result.tests, self.subject.suite.sources)
         )
-        included = self.shown.included != self.subject.prompt.scan.included
-        return then != now or included or self._drift(text).changed
+        included = result.included != self.subject.prompt.scan.included
+        return then != now or included or drift(result.prompt.text, text).changed
+
+    def blamed(self, text: str) -> list[tuple[Dependence, Span]]:
+        """The instructions that are still there, and where."""
+        if not self.blame:
+            return []
+        moved = drift(self.blame.prompt.text, text)
+        return [(e, span) for e in self.blame.instructions if (span := moved.follow(e.span))]
 
     def findings(self, text: str) -> list[tuple[Finding, Span]]:
         """Those whose passage is still there, and where."""
@@ -87,7 +105,10 @@ class PromptState:
             return []
         moved = self._drift(text)
         taken = self.dismissed | {
-            p.finding_id for p in self.shown.patches if moved.changed and self._is_taken(p, text)
+            finding
+            for patch in self.shown.patches
+            if moved.changed and self._is_taken(patch, text)
+            for finding in patch.finding_ids
         }
         followed = ((f, moved.follow(f.span)) for f in self.shown.findings if f.id not in taken)
         return [(finding, span) for finding, span in followed if span]
@@ -96,12 +117,12 @@ class PromptState:
         """Those that fit `text`. After an edit they are made anew for it, and are untested."""
         if not self.shown or not self.is_stale(text):
             patches = self.shown.patches if self.shown else []
-            return [patch for patch in patches if patch.finding_id not in self.dismissed]
+            return [patch for patch in patches if patch.finding_ids - self.dismissed]
         moved, live = self._drift(text), {finding.id for finding, _ in self.findings(text)}
         return [
             patch.model_copy(update={"anchor": anchor, "trial": None})
             for patch in self.shown.patches
-            if patch.finding_id in live
+            if patch.finding_ids <= live
             and (anchor := moved.follow(patch.anchor))
             and self._still_fits(patch, anchor, text)
         ]

@@ -37,6 +37,10 @@ def changed_lines(text: str, other: str) -> list[Edit]:
     ]
 
 
+def only_adds(old: str, new: str) -> bool:
+    return all(edit.span.start == edit.span.end for edit in diff(old, new))
+
+
 def shrink(text: str, edit: Edit) -> Edit:
     """The same change, without what it leaves as it was. A CRLF is never cut in two."""
     before, after = edit.span.of(text), edit.text

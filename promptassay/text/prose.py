@@ -93,3 +93,8 @@ def excerpt(text: str, limit: int = 160) -> str:
 
 def count(number: int, noun: str, plural: str = "") -> str:
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+
+
+def tokens(text: str) -> int:
+    """A rough count."""
+    return len(text.encode(errors="replace")) // 4

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
+from promptassay.checks.answers import labels_of
 from promptassay.checks.derived import derive
 from promptassay.errors import AssayError
 from promptassay.judge.findings import Graded
@@ -23,6 +24,7 @@ from promptassay.run.checker import Checker, enough_for, not_run
 from promptassay.run.dialogue import converse, recollect
 from promptassay.run.requests import requests_for
 from promptassay.run.schedule import for_each
+from promptassay.text.diff import only_adds
 from promptassay.workflows.engine import Job
 from promptassay.workflows.snapshot import Run
 from promptassay.workflows.workspace import Subject
@@ -44,8 +46,12 @@ class Bench:
     grader: Grader
     files: Files
     genre: str | None
-    samples: tuple[str, ...]
+    labels: Sequence[str]
+    """The answers of the whole suite, if they are a closed set."""
+    samples: tuple[str, ...] = ("",)
     """Each case is run once for each of these. The empty one is the stored reply."""
+    is_revised: bool = False
+    """The rubric is that of an earlier text."""
 
     @staticmethod
     async def set_up(
@@ -73,8 +79,9 @@ class Bench:
         )
         judge = judge or (await job.model("judge", prompt) if judged else target)
         grader = Grader(rubrics, judge, Checker(job.sandbox))
+        labels, _ = labels_of(cases, schema)
         bench = Bench(
-            job, prompt, cases, schema, derived, target, grader, subject.files, suite.genre, ("",)
+            job, prompt, cases, schema, derived, target, grader, subject.files, suite.genre, labels
         )
         repeat = job.context.config.flags.repeat
         return bench.afresh(repeat) if repeat else bench
@@ -82,14 +89,30 @@ class Bench:
     def afresh(self, times: int) -> "Bench":
         return replace(self, samples=tuple(secrets.token_hex(8) for _ in range(times)))
 
+    def version(self, text: str) -> "Bench":
+        """Another text under the same rubric."""
+        if text == self.prompt.text:
+            return self
+        return replace(self, prompt=revised(self.prompt, text, self.files), is_revised=True)
+
+    def for_edit(self, text: str) -> "Bench":
+        """Where nothing is taken away, the judge may read the new text: a save then costs none."""
+        bench = self.version(text)
+        return bench.as_saved if only_adds(self.prompt.text, text) else bench
+
+    @property
+    def as_saved(self) -> "Bench":
+        """With a judge that reads this version's own text, as it will once that is saved."""
+        texts = [variant.template for variant in self.prompt.variants]
+        return replace(self, grader=self.grader.reading(texts))
+
     @property
     def requirements(self) -> list[Assertion]:
         return [check for checks in self.derived for check in checks]
 
-    async def plan(self, text: str) -> Run:
-        """The requests that this version of the prompt makes."""
-        files, cases = self.files, self.cases
-        prompt = self.prompt if text == self.prompt.text else revised(self.prompt, text, files)
+    async def plan(self) -> Run:
+        """The requests that the prompt makes."""
+        prompt, files, cases = self.prompt, self.files, self.cases
         skipped = {
             i: self._not_run(c) for i, c in enumerate(cases) if not self.grader.is_worth_a_call(c)
         }

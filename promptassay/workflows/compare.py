@@ -6,8 +6,9 @@ from pathlib import Path
 
 from promptassay.errors import AssayError
 from promptassay.judge.pairwise import PairJudge
-from promptassay.judge.roles import pairs_of
+from promptassay.judge.roles import ONE_OF_A_KIND, pairs_of
 from promptassay.models.budget import Estimate
+from promptassay.models.model import Model
 from promptassay.prompt.cases.load import tests_beside
 from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.assessment import Assessment, Standing
@@ -34,12 +35,14 @@ from promptassay.workflows.standing import (
 from promptassay.workflows.workspace import Subject
 
 
-def require_cases(subject: Subject) -> None:
+def require_cases(subject: Subject, to: str = "compare", *, text_only: bool = False) -> None:
     subject.require_runnable()
-    if not subject.suite.cases and subject.suite.modality == "text":
-        path = subject.prompt.path
+    path, modality = subject.prompt.path, subject.suite.modality
+    if text_only and modality != "text":
+        raise AssayError(f"No {modality} is made for {path.name}, so there is nothing to {to} on.")
+    if not subject.suite.cases and modality == "text":
         raise AssayError(
-            f"{path.name} has no test cases, so there is nothing to compare on. "
+            f"{path.name} has no test cases, so there is nothing to {to} on. "
             f"Draft tests, or write some in {tests_beside(path)[0].name}."
         )
 
@@ -62,6 +65,25 @@ async def plan_comparison(
         return await MediaPlan.set_up(job, slots, focus)
     mode, roles = await cast(job, slots, replace(wishes, workspace_is_target=bool(against)))
     return await Plan.set_up(job, slots, mode, roles, focus)
+
+
+async def plan_against(
+    subject: Subject, frozen: Bench, old: str, reference: Model | None, focus: str | None
+) -> "Plan":
+    """A text against an earlier one, and both on the `reference`, all under one frozen rubric."""
+    models = {"": frozen.target} | ({reference.name: reference} if reference else {})
+    texts = {"the new text": subject, "the old text": subject.version(old)}
+    slots = [
+        Slot(SlotSpec(name, on), "version", own, model)
+        for on, model in models.items()
+        for name, own in texts.items()
+    ]
+    roles = [
+        SnapshotRole(slot=slot.name, model=slot.model.name, role=role, source="auto")
+        for slot, role in zip(slots, ONE_OF_A_KIND, strict=False)
+    ]
+    frozen = replace(frozen, cases=subject.suite.cases)
+    return await Plan.set_up(frozen.job, slots, "structured", roles, focus, frozen)
 
 
 async def preview(plan: "Plan | MediaPlan") -> Lineup:
@@ -87,8 +109,14 @@ class Plan:
 
     @staticmethod
     async def set_up(
-        job: Job, slots: Sequence[Slot], mode: Mode, roles: list[SnapshotRole], focus: str | None
+        job: Job,
+        slots: Sequence[Slot],
+        mode: Mode,
+        roles: list[SnapshotRole],
+        focus: str | None,
+        frozen: Bench | None = None,
     ) -> "Plan":
+        """Each slot is held to its own instructions, unless there is a `frozen` rubric."""
         role_of = {entry.slot: entry.role for entry in roles if entry.role}
         judge = await job.model("judge", slots[0].subject.prompt)
         slots = sorted(slots, key=lambda slot: role_of.get(slot.name) != "target")
@@ -96,11 +124,14 @@ class Plan:
         for slot in slots:
             genre = sides[slots[0].name].bench.genre if sides else slot.subject.suite.genre
             subject = replace(slot.subject, suite=replace(slot.subject.suite, genre=genre))
-            bench = await Bench.set_up(job, subject, focus, slot.model, judge)
+            if frozen:
+                bench = replace(frozen.version(subject.prompt.text), target=slot.model)
+            else:
+                bench = await Bench.set_up(job, subject, focus, slot.model, judge)
             if sides and (slot.kind == "replica" or role_of.get(slot.name) == "replica"):
                 bench = bench.afresh(len(bench.samples))
             try:
-                sides[slot.name] = Side(slot.name, bench, await bench.plan(subject.prompt.text))
+                sides[slot.name] = Side(slot.name, bench, await bench.plan())
             except AssayError as error:
                 raise CannotCompare(f"{slot.name} does not run on these cases. {error}") from None
         first, *others = sides

@@ -5,8 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from promptassay.checks.answers import leaked_cases
-from promptassay.judge import ranking, scoring, signals
-from promptassay.judge.profiles import PROFILES
+from promptassay.judge import ranking, signals
 from promptassay.protocol.assessment import Assessment, Finding, digest, finding_id
 from promptassay.protocol.comparison import (
     Comparison,
@@ -18,6 +17,7 @@ from promptassay.protocol.comparison import (
 from promptassay.store.history import Attempt
 from promptassay.text.prose import count
 from promptassay.workflows import synthesis
+from promptassay.workflows.contenders import complement, contenders
 from promptassay.workflows.duel import Duel
 from promptassay.workflows.engine import Job
 from promptassay.workflows.measure import undismissed
@@ -26,8 +26,6 @@ from promptassay.workflows.standing import (
     Side,
 )
 from promptassay.workflows.workspace import Subject
-
-_NEVER_MERGED = ("extract", "rewrite_light")
 
 
 def conditions(model: str | None, subject: Subject) -> str:
@@ -71,19 +69,13 @@ class Conclusion:
         )
         judgements = [duel.judgement(getattr(found, duel.kind, None)) for duel in self.duels]
         run = [duel.kind for duel in self.duels]
-        candidates = self._candidates()
+        suite = self.slots[0].subject.suite
+        candidates = contenders(self.sides, self.duels[0].shared, suite)
         objectives = ranking.rank(candidates, self._established())
         winner = next(
             (c for c in candidates if objectives[0].recommended and c.name == objectives[0].slot),
             None,
         )
-        genre, suite = target.bench.genre or "", self.slots[0].subject.suite
-        mergeable = (
-            genre not in _NEVER_MERGED
-            and suite.consumer != "program"
-            and target.bench.schema is None
-        )
-        profile = [text for text, _ in PROFILES.get(genre, ())]
         if winner and not structured:
             self._keep_attempts(objectives)
         return Comparison(
@@ -97,30 +89,8 @@ class Conclusion:
                 comparisons=list(map(synthesis.highlight, judgements)),
                 objectives=objectives,
             ),
-            complementarity=ranking.complementarity(winner, candidates, profile)
-            if winner and mergeable
-            else None,
+            complementarity=winner and complement(winner, candidates, target.bench, suite),
         )
-
-    def _candidates(self) -> list[ranking.Candidate]:
-        """On the cases that no slot quotes."""
-        results = [side.results(self.duels[0].shared) for side in self.sides]
-        counted = [
-            i for i in range(len(results[0])) if not any(cases[i].quoted for cases in results)
-        ]
-        candidates = []
-        for side, cases in zip(self.sides, results, strict=True):
-            kept = [cases[index] for index in counted]
-            score, budget = (
-                scoring.score_cases(kept).overall,
-                self.slots[0].subject.suite.length_budget,
-            )
-            length = ranking.length_cost([c.output for c in kept if c.output is not None], budget)
-            checks = [check for case in kept for check in case.checks]
-            candidates.append(
-                ranking.Candidate(side.name, None if score is None else score / 100, length, checks)
-            )
-        return candidates
 
     def _established(self) -> list[tuple[str, str]]:
         """The pairs whose first is known to be the better."""

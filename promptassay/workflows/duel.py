@@ -6,9 +6,10 @@ from functools import lru_cache
 
 from promptassay.errors import AssayError
 from promptassay.judge.pairwise import Decision, Pair, PairJudge
+from promptassay.judge.rubric import Criterion
 from promptassay.judge.statistics import Result, settle, verdict_of
 from promptassay.models.calls import Reply, Request
-from promptassay.prompt.cases.model import Assertion
+from promptassay.prompt.cases.model import Assertion, Case
 from promptassay.protocol.assessment import Standing
 from promptassay.protocol.comparison import CaseJudgement, Judgement, PairKind, Verdict
 from promptassay.run.schedule import for_each
@@ -121,10 +122,7 @@ class Duel:
             for criterion in self.left.bench.grader.criteria(case)
             if criterion.origin != "derived" or criterion.assertion in self.shared
         ]
-        # Of two wrong answers to a question with one right answer, neither is better.
-        exact = (case.answer is not None or case.rivals is not None) and all(
-            c.code_check for c in criteria
-        )
+        exact = has_one_answer(case, criteria)
         said = tuple(_transcript(case.turns, reply) for reply in (ours, theirs))
         if exact or said[0].strip() == said[1].strip() or "early" in (ours.ending, theirs.ending):
             return None
@@ -132,6 +130,12 @@ class Duel:
             s.bench.prompt.variants[case.variant].template for s in (self.left, self.right)
         )
         return Pair(_common(left, right), case.input, (said[0], said[1]), criteria)
+
+
+def has_one_answer(case: Case, criteria: Sequence[Criterion]) -> bool:
+    """Then, of two wrong answers, neither is better."""
+    is_known = case.answer is not None or case.rivals is not None
+    return is_known and all(criterion.code_check for criterion in criteria)
 
 
 def _transcript(turns: Sequence[str], reply: Reply) -> str:

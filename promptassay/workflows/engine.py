@@ -51,6 +51,10 @@ class Job:
     sandbox: Sandbox
     _models: dict[str, Model] = field(default_factory=dict)
 
+    @property
+    def has_halted(self) -> bool:
+        return any(model.has_halted for model in self._models.values())
+
     def choice(self, role: Role, prompt: Prompt | None) -> Choice:
         config = self.context.config
         return (

@@ -9,7 +9,7 @@ from promptassay.protocol.assessment import Assessment, digest
 from promptassay.workflows.engine import Job
 from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import OfText, OnCases, prepare
-from promptassay.workflows.standing import against_previous
+from promptassay.workflows.standing import Side, against_previous
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.guard import Guard
 
@@ -61,8 +61,8 @@ async def evaluate(
     assessment = publish("measured", _as_version(job, assessment))
     if not fixes:
         return assessment
-    bench = measurement.bench if isinstance(measurement, OnCases) else None
-    fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.files), bench, assessment)
+    ran = Side("", measurement.bench, measurement.run) if isinstance(measurement, OnCases) else None
+    fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.files), ran, assessment)
     assessment = await fixing.run() if assessment.findings else assessment
     return publish(
         "finished", assessment, "" if assessment.errors or fixing.worth_repeating else fingerprint

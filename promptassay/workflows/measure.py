@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 
-from promptassay.checks.answers import labels_of
+from promptassay.checks.derived import derive
 from promptassay.errors import AssayError
 from promptassay.judge import review, scoring
 from promptassay.judge.exam import Exam
@@ -62,15 +62,14 @@ class OnCases:
 
     def __init__(self, bench: Bench, subject: Subject, focus: str | None, run: Run) -> None:
         self.bench, self._subject, self._focus, self.run = bench, subject, focus, run
-        labels, _ = labels_of(bench.cases, bench.schema)
         file = bench.job.context.config.relative(subject.prompt.path)
         self._diagnoses = [
             Diagnosis(
                 variant,
                 f"{file}#{number}" if number else file,
                 {i: case for i, case in enumerate(bench.cases) if case.variant == number},
-                bench.derived[number],
-                labels,
+                derive(variant, bench.schema) if bench.is_revised else bench.derived[number],
+                bench.labels,
             )
             for number, variant in enumerate(subject.prompt.variants)
         ]
@@ -78,7 +77,7 @@ class OnCases:
     @staticmethod
     async def set_up(job: Job, subject: Subject, focus: str | None) -> "OnCases":
         bench = await Bench.set_up(job, subject, focus)
-        return OnCases(bench, subject, focus, await bench.plan(subject.prompt.text))
+        return OnCases(bench, subject, focus, await bench.plan())
 
     @property
     def models(self) -> list[Model]:

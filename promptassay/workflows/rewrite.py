@@ -19,7 +19,7 @@ from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import prepare
 from promptassay.workflows.standing import Side, confirm_flips, is_sampled
 from promptassay.workflows.workspace import Subject
-from promptassay.writer.brief import fixable
+from promptassay.writer.brief import brief, fixable
 from promptassay.writer.by_model import draft_request, write_draft
 from promptassay.writer.guard import Guard
 
@@ -83,8 +83,11 @@ async def _with_fixes(job: Job, subject: Subject, compared: Assessment) -> Asses
     bench = await Bench.set_up(job, subject, compared.focus) if compared.cases else None
     if compared.prompt != subject.source or (bench and bench.target.name != compared.model):
         raise AssayError("Only the workspace's prompt can be rewritten. Make that slot the target.")
+    if not compared.findings:
+        return compared
     guard = Guard(subject.prompt, subject.suite, subject.files)
-    return await Fixing(job, guard, bench, compared).run() if compared.findings else compared
+    measured = await Side.measured("", bench, "Running cases") if bench else None
+    return await Fixing(job, guard, measured, compared).run()
 
 
 def _margin(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> tuple[int, int]:
@@ -112,7 +115,9 @@ class _Rewriter:
         """The draft, and a sentence on where it came from."""
         prompt, context = self.subject.prompt, self.job.context
         ids = {finding.id for finding in self.findings}
-        proven = [patch for patch in self.before.patches if patch.trial and patch.finding_id in ids]
+        proven = [patch for patch in self.before.patches if patch.trial and patch.finding_ids & ids]
+        if len(ids) == 1:  # other findings' patches come along only if nothing helps without them
+            proven.sort(key=lambda patch: patch.finding_ids != ids)
         try:
             writer = await self.job.model("writer", prompt, local_will_do=bool(proven))
             if writer.is_small:
@@ -124,7 +129,7 @@ class _Rewriter:
                     if proven
                     else (None, f"no fix passed its trial, and {why}")
                 )
-            request = draft_request(prompt, self.before, self.findings)
+            request = draft_request(prompt, brief(prompt, self.before, self.findings))
             await writer.admit(request)
             context.host.progress("Rewriting")
             text = await write_draft(writer, request, self._guard, self.findings)
@@ -140,13 +145,9 @@ class _Rewriter:
         return await self._evaluated(text), f"Written by {writer.name}."
 
     async def _composed(self, proven: list[Patch], why: str) -> tuple[Draft, str]:
-        """All the patches that go together, unless the best one does as well alone."""
-        text, patches = self.subject.prompt.text, self._guard.combine(proven, self.findings)
-        draft, used = await self._evaluated(apply(text, [patches[0].edit])), 1
-        if len(patches) > 1:
-            combined = await self._evaluated(apply(text, [patch.edit for patch in patches]))
-            if combined.cases and draft.cases and _margin(draft.cases, combined.cases) > (0, 0):
-                draft, used = combined, len(patches)
+        """The best patch is already all of those that help together."""
+        draft = await self._evaluated(apply(self.subject.prompt.text, [proven[0].edit]))
+        used = len(proven[0].joined) or 1
         return draft, f"Composed from {count(used, 'tested fix', 'tested fixes')}, because {why}"
 
     async def _evaluated(self, text: str) -> Draft:
@@ -157,11 +158,8 @@ class _Rewriter:
 
     async def _on_cases(self, text: str) -> Draft:
         bench = await Bench.set_up(self.job, self.subject, self.before.focus)
-        run = await bench.plan(text)
-        self.job.context.budget.admit(await bench.estimate(run))
-        await bench.run(run, "Running the draft")
-        before = await self._confirmed(Side("", bench, run))
-        results = run.results
+        draft = await Side.measured("", bench.for_edit(text), "Running the draft")
+        before, results = await self._confirmed(draft, bench), draft.run.results
         for old, new in zip(before, results, strict=True):
             if new.status == "error" != old.status:
                 raise AssayError(new.error)
@@ -172,13 +170,11 @@ class _Rewriter:
         result = f"{counts} ({verdict.outcome}); {headline}."
         return Draft(text, result, headline, verdict, results, worse=margin < (0, -_TIE))
 
-    async def _confirmed(self, draft: Side) -> list[CaseResult]:
+    async def _confirmed(self, draft: Side, bench: Bench) -> list[CaseResult]:
         """The results before the draft, once those that it flips by chance are marked."""
         if not is_sampled(draft):
             return self.before.cases
-        bench = draft.bench
-        old = Side("", bench, await bench.plan(self.subject.prompt.text))
-        await bench.run(old.run, "Running the original")
+        old = await Side.measured("", bench, "Running the original")
         for reason in (await confirm_flips(draft, old, bench.requirements)).values():
             raise AssayError(reason)
         return old.run.results

@@ -45,9 +45,17 @@ class Run:
         """A run of these cases alone, which has not begun."""
         return Run(self.cases, {i: r for i, r in self.requests.items() if i in indexes}, {})
 
+    def has(self, index: int) -> bool:
+        return index in self.graded or index in self.errors
+
+    def take_in(self, part: "Run") -> None:
+        self.graded |= part.graded
+        self.errors |= part.errors
+        self.repeats |= part.repeats
+
     @property
     def results(self) -> list[CaseResult]:
-        return [self._result(index, case) for index, case in enumerate(self.cases)]
+        return [self.result(index) for index in range(len(self.cases))]
 
     @property
     def objections(self) -> list[str]:
@@ -70,7 +78,8 @@ class Run:
             )
         return list(dict.fromkeys(filter(None, reasons)))
 
-    def _result(self, index: int, case: Case) -> CaseResult:
+    def result(self, index: int) -> CaseResult:
+        case = self.cases[index]
         reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
         failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)
         given, runs = (

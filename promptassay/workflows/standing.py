@@ -22,6 +22,14 @@ class Side:
     bench: Bench
     run: Run
 
+    @staticmethod
+    async def measured(name: str, bench: Bench, title: str) -> "Side":
+        """Raises if that would pass a cap."""
+        run = await bench.plan()
+        bench.job.context.budget.admit(await bench.estimate(run))
+        await bench.run(run, title)
+        return Side(name, bench, run)
+
     @property
     def again(self) -> Bench:
         """For a second sample of each case."""
@@ -109,7 +117,7 @@ async def against_previous(
         if prompt.problems or len(prompt.variants) != len(subject.prompt.variants):
             return measured.assessment()
         old_bench = replace(await Bench.set_up(bench.job, before, previous.focus), samples=("",))
-        run = await old_bench.plan(prompt.text)
+        run = await old_bench.plan()
     except AssayError:  # it does not run on today's cases
         return measured.assessment()
     known = run.only({index for index in run.requests if old_bench.is_stored(run, index)})

@@ -1,57 +1,102 @@
-"""Tries each patch on a copy of the prompt."""
+"""Tries another text on the cases of a measured one: a wave at a time, while there is hope."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import takewhile
+from typing import TypeVar
 
-from promptassay.errors import AssayError
-from promptassay.models.budget import Estimate
-from promptassay.prompt.model import Prompt
-from promptassay.protocol.assessment import Patch
-from promptassay.protocol.evaluation import CaseResult
-from promptassay.run.schedule import for_each
-from promptassay.text.spans import apply
+from promptassay.judge.acceptance import NO_HARM, Bar, Tally, can_gain, probe_size, tally
+from promptassay.protocol.assessment import digest
 from promptassay.workflows.bench import Bench
-from promptassay.workflows.snapshot import Run
+from promptassay.workflows.standing import Side, confirm_flips
 
-Results = dict[Patch, list[CaseResult]]
+T = TypeVar("T")
 
-
-async def try_patches(bench: Bench, prompt: Prompt, patches: Sequence[Patch]) -> Results:
-    """Each patch's results, the best first. Raises if the trials would pass a cap.
-
-    Patches that copy test data are left out if another one makes every case pass.
-    """
-    runs, estimate = dict[Patch, Run](), Estimate()
-    for patch in patches:
-        try:
-            runs[patch] = await bench.plan(apply(prompt.text, [patch.edit]))
-        except AssayError:
-            continue  # it keeps the prompt from rendering
-        estimate += await bench.estimate(runs[patch])
-    bench.job.context.budget.admit(estimate)
-    results: Results = {}
-
-    async def one(patch: Patch) -> None:
-        await bench.run(runs[patch], f"Trying fix {list(runs).index(patch) + 1} of {len(runs)}")
-        results[patch] = runs[patch].results
-
-    for copies_tests in (False, True):
-        if not any(_shortfall(cases) == 0 for cases in results.values()):
-            # One patch at a time lets a model with a single slot keep each patch's prefix.
-            wave = [patch for patch in runs if patch.copies_tests == copies_tests]
-            await for_each(wave, one, bench.target.jobs)
-    return _ranked({patch: results[patch] for patch in runs if patch in results})
+_GROWTH = 3
 
 
-def _shortfall(cases: Sequence[CaseResult]) -> int:
-    return sum(case.status in ("fail", "error") for case in cases)
+@dataclass(frozen=True)
+class Trial:
+    new: Side
+    old: Side
+
+    @staticmethod
+    async def of(bench: Bench, old: Side) -> "Trial":
+        """Raises if the text cannot be rendered."""
+        # Which cases are flaky is found out for each pair of texts.
+        before = replace(old, run=replace(old.run, flaky=set()))
+        return Trial(Side("", bench, await bench.plan()), before)
+
+    @property
+    def cases(self) -> list[int]:
+        """Those that neither text quotes, and that the old one has a result for."""
+        return [index for index in self.new.run.requests if index in self.old.run.graded]
+
+    @property
+    def tally(self) -> Tally:
+        run, old = self.new.run, self.old.run
+        pairs = {i: (old.result(i), run.result(i) if run.has(i) else None) for i in self.cases}
+        return tally(pairs)
+
+    async def run(
+        self, title: str, bar: Bar, first: Collection[int] = (), *, probe: bool = False
+    ) -> bool:
+        """Whether there is still hope. With `probe`, only the first wave is run.
+
+        Raises if a wave would pass a cap.
+        """
+        bench, run = self.new.bench, self.new.run
+        for wave in self._waves(bar, first):
+            if bar.is_hopeless(self.tally):
+                return False
+            if (part := run.only({index for index in wave if not run.has(index)})).requests:
+                bench.job.context.budget.admit(await bench.estimate(part))
+                await bench.run(part, title)
+                run.take_in(part)
+            if probe:
+                break
+        return not bar.is_hopeless(self.tally)
+
+    async def confirm(self) -> Tally:
+        """The tally, once the cases that flip by chance are out of it."""
+        new, old = self.new, self.old
+        unconfirmed = await confirm_flips(new, old, old.bench.requirements)
+        found = self.tally
+        return replace(found, errors=[*found.errors, *unconfirmed.values()])
+
+    def _waves(self, bar: Bar, first: Collection[int]) -> Iterator[Sequence[int]]:
+        """Cases with something to gain come first. Files are often sorted, so these are not."""
+        if not bar.price:
+            yield self.cases
+            return
+        before = {index: self.old.run.result(index) for index in self.cases}
+        preferred = set(first)
+        order = sorted(
+            before, key=lambda i: (not can_gain(before[i]), i not in preferred, digest(i))
+        )
+        open_cases = [*takewhile(lambda index: can_gain(before[index]), order)]
+        for cases in (open_cases, order[len(open_cases) :]):
+            size = probe_size(len(open_cases))
+            while cases:
+                yield cases[:size]
+                cases, size = cases[size:], size * _GROWTH
 
 
-def _ranked(results: Mapping[Patch, list[CaseResult]]) -> Results:
-    """On the cases that no patch quotes, so that quoting neither helps nor hurts. Then by size."""
-    quoted = {i for cases in results.values() for i, case in enumerate(cases) if case.quoted}
+async def prune(
+    best: Side, parts: Sequence[T], without: Callable[[Sequence[T]], str | None]
+) -> list[T]:
+    """The parts that can all go at no loss. It tries the lot, and halves what does harm."""
+    gone: list[T] = []
 
-    def rank(patch: Patch) -> tuple[int, int]:
-        counted = [case for index, case in enumerate(results[patch]) if index not in quoted]
-        return _shortfall(counted), len(patch.new_text)
+    async def remove(some: Sequence[T]) -> None:
+        if text := without([*gone, *some]):
+            trial = await Trial.of(best.bench.version(text), best)
+            if await trial.run("Trying a shorter text", NO_HARM) and NO_HARM.is_met(trial.tally):
+                gone.extend(some)
+                return
+        for half in (some[len(some) // 2 :], some[: len(some) // 2]) if len(some) > 1 else ():
+            await remove(half)
 
-    return {patch: results[patch] for patch in sorted(results, key=rank)}
+    if parts:
+        await remove(parts)
+    return gone

@@ -1,6 +1,6 @@
 """A workspace's files as the user sees them, and the prompt and cases that they hold."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -9,7 +9,7 @@ from pathlib import Path
 from promptassay.config import Config
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.load import load_suite, prompts_beside, tests_beside
-from promptassay.prompt.cases.model import Suite
+from promptassay.prompt.cases.model import Case, Suite
 from promptassay.prompt.cases.skill_evals import skill_of
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import (
@@ -49,6 +49,9 @@ class Subject:
         """Another text of the prompt on the same cases. `included` are the partials that it had."""
         files = replace(self.files, unsaved={**self.files.unsaved, **(included or {})})
         return replace(self, prompt=revised(self.prompt, text, files), files=files)
+
+    def on(self, cases: Sequence[Case]) -> "Subject":
+        return replace(self, suite=replace(self.suite, cases=tuple(cases)))
 
     def require_runnable(self) -> None:
         for source, problem in self.problems:

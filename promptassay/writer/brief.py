@@ -6,11 +6,13 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data
 from promptassay.protocol.assessment import Assessment, Finding
 from promptassay.protocol.comparison import CONFLICTS, Comparison
+from promptassay.text.diff import changed_lines
 from promptassay.text.lines import plain
 from promptassay.text.prose import excerpt
 
 _MAX_FINDINGS = 6
 _MAX_ANCHORS = 6
+_MAX_SETBACKS = 6
 _ANCHOR_LENGTH = 240
 # Their cause is not in the body, or another finding names it.
 _NOT_FOR_THE_WRITER = ("token-limit", "wrong-choice", "over-limit", "regression")
@@ -55,6 +57,20 @@ def brief(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -
                 )
         parts.append("\n".join(lines))
     return as_data("evaluation", "\n\n".join(parts))
+
+
+def setbacks(rejected: Sequence[tuple[str, str, str]]) -> str:
+    """Each is an attempt's text before and after, and how it did. The latest come last."""
+    said = []
+    for before, after, outcome in rejected[-_MAX_SETBACKS:]:
+        changes = [
+            f"{sign} {excerpt(text, _ANCHOR_LENGTH)}"
+            for edit in changed_lines(before, after)[:3]
+            for sign, text in (("was:", edit.span.of(before)), ("became:", edit.text))
+        ]
+        said.append("\n  ".join([f"- {outcome}", *changes]))
+    lead = "These changes were tried and not kept. Do not offer them again, even in other words."
+    return f"\n\n{lead}\n" + as_data("rejected", "\n".join(said)) if said else ""
 
 
 def _compared(comparison: Comparison) -> str:

@@ -13,11 +13,10 @@ from promptassay.prompt.editing import with_template
 from promptassay.prompt.formats import python_format
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data, own_prompt
-from promptassay.protocol.assessment import Assessment, Finding, Patch
+from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.lines import plain, with_line_ends_of
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Edit, Span, apply
-from promptassay.writer.brief import brief
 from promptassay.writer.guard import Guard
 from promptassay.writer.patches import make_patch
 
@@ -27,21 +26,15 @@ _WRAPPER = re.compile(
 )
 
 
-def _request(
-    name: str, prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]
-) -> Request:
+def _request(name: str, prompt: Prompt, briefing: str) -> Request:
     [rules] = own_prompt(_HERE / "rules.prompt.md", syntax=_syntax(prompt))
     shown = as_data("prompt", prompt.template)
     if header := prompt.front_matter:
         aside = "The file's front matter, which is not yours to change or repeat:"
         shown = f"{aside}\n{as_data('front-matter', header)}\n\n{shown}"
-    messages = own_prompt(
-        _HERE / f"{name}.prompt.md",
-        rules=rules.content,
-        prompt=shown,
-        brief=brief(prompt, assessment, findings),
-    )
-    return Request(messages, room=len(prompt.template.encode()) // 3 if name == "rewrite" else 400)
+    file = _HERE / f"{name}.prompt.md"
+    messages = own_prompt(file, rules=rules.content, prompt=shown, brief=briefing)
+    return Request(messages, room=400 if name == "patches" else len(prompt.template.encode()) // 3)
 
 
 def _syntax(prompt: Prompt) -> str:
@@ -57,12 +50,22 @@ def _syntax(prompt: Prompt) -> str:
     return " ".join(said)
 
 
-def patches_request(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> Request:
-    return _request("patches", prompt, assessment, findings)
+def patches_request(prompt: Prompt, brief: str) -> Request:
+    return _request("patches", prompt, brief)
 
 
-def draft_request(prompt: Prompt, assessment: Assessment, findings: Sequence[Finding]) -> Request:
-    return _request("rewrite", prompt, assessment, findings)
+def draft_request(prompt: Prompt, brief: str) -> Request:
+    return _request("rewrite", prompt, brief)
+
+
+def shorten_request(prompt: Prompt, brief: str) -> Request:
+    return _request("shorten", prompt, brief)
+
+
+def merge_request(prompt: Prompt, other: Prompt, strength: str) -> Request:
+    """`strength` is the criterion in which the other version does better."""
+    shown = as_data("other-version", other.template), as_data("criterion", strength)
+    return _request("merge", prompt, "\n\n".join(shown))
 
 
 async def write_patches(

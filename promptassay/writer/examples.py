@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from itertools import accumulate
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
@@ -12,7 +13,9 @@ from promptassay.text.prose import content_words
 
 _MAX_LABELS_SHOWN = 12
 _OPEN_ENDED_SHOWN = 3
+_MOST_SHOWN = 12
 _MAX_LENGTH = 1200
+_MAX_TOTAL_LENGTH = 4000
 _SYNTAX = re.compile(r"\{[{%#]|<<<|\$\{|\$ARGUMENTS")
 
 
@@ -30,6 +33,18 @@ def choose(
     else:
         chosen = _most_varied(cases, sorted(set(failed).intersection(pool)))
     return [cases[index] for index in chosen[:room]]
+
+
+def spread(cases: Sequence[Case], failed: Sequence[int], usable: Sequence[int]) -> list[Case]:
+    """As many as there is room for, failures first. The answers take turns, so none dominates."""
+    failing, turns, rank = set(failed), Counter[str](), {}
+    for index in sorted(usable, key=lambda index: index not in failing):
+        if _can_be_shown(cases[index]):
+            turns[answer := as_text(cases[index].answer)] += 1
+            rank[index] = turns[answer]
+    chosen = sorted(rank, key=rank.__getitem__)[: min(_MOST_SHOWN, 3 * len(usable) // 4)]
+    sizes = accumulate(len(cases[i].input) + len(as_text(cases[i].answer)) for i in chosen)
+    return [cases[i] for i, size in zip(chosen, sizes, strict=True) if size <= _MAX_TOTAL_LENGTH]
 
 
 def _can_be_shown(case: Case) -> bool:

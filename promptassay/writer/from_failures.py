@@ -3,7 +3,7 @@
 import json
 import tomllib
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -16,7 +16,7 @@ from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.text.files import read_text
 from promptassay.text.language import language
-from promptassay.text.prose import count, without_code
+from promptassay.text.prose import count, without_code, words
 from promptassay.text.spans import Edit, apply
 from promptassay.writer import examples, json_shape
 from promptassay.writer.guard import Guard
@@ -38,13 +38,15 @@ def _phrasebook() -> dict[str, dict[str, str]]:
     return tomllib.loads(read_text(Path(__file__).with_name("phrases.toml")))
 
 
-def spelled_out(guard: Guard, assessment: Assessment, schema: dict[str, Any] | None) -> list[Patch]:
-    """Untried patches for the assessment's findings."""
+def spelled_out(
+    guard: Guard, assessment: Assessment, schema: dict[str, Any] | None, *, more: bool = False
+) -> list[Patch]:
+    """Untried patches for the assessment's findings. `more` adds one with many examples."""
     prompt, findings = guard.prompt, {finding.id: finding for finding in assessment.findings}
     patches: list[Patch] = []
     for number, variant in enumerate(prompt.variants):
         with suppress(AssayError):  # its file has no room for them
-            patches += _Speller(variant, number, guard.suite.cases, assessment, schema).patches()
+            patches += _Speller(variant, number, guard, assessment, schema).patches(more)
     return [
         patch
         for patch in patches
@@ -59,28 +61,25 @@ class _Speller:
         self,
         prompt: Prompt,
         variant: int,
-        cases: Sequence[Case],
+        guard: Guard,
         assessment: Assessment,
         schema: dict[str, Any] | None,
     ) -> None:
-        self._prompt, self._cases, self._assessment, self._schema = (
-            prompt,
-            cases,
-            assessment,
-            schema,
-        )
+        self._prompt, self._assessment, self._schema = prompt, assessment, schema
+        self._cases = cases = guard.suite.cases
         self._own = {i for i, c in enumerate(cases) if c.variant == variant and c.rivals is None}
         self._layout = Layout(prompt, [cases[index] for index in sorted(self._own)])
-        self._labels, self._labels_from_tests = labels_of(cases, schema)
+        # Whether answers recur is a fact of the whole suite. Each label has a case that is shown.
+        self._labels, self._labels_from_tests = labels_of([*cases, *guard.hidden], schema)
         prose = without_code(prompt.unmarked)
         code = language(prose) or ("en" if prose.isascii() else "")
         self._say = _phrasebook().get(code, _phrasebook()["neutral"])
 
-    def patches(self) -> Iterator[Patch]:
+    def patches(self, more: bool) -> Iterator[Patch]:
         findings = [f for f in self._assessment.findings if self._own.issuperset(f.reasons)]
         said: list[tuple[str, Edit]] = []
         for finding in findings:
-            if finding.code in ("wrong-length", "broken-instruction"):
+            if finding.code in ("wrong-length", "broken-instruction") and finding.names_passage:
                 limit = " ".join(self._prompt.say(finding.span).split())
                 what = "limit" if finding.code == "wrong-length" else "instruction"
                 yield self._patch(
@@ -96,8 +95,7 @@ class _Speller:
 
         # Examples work best beside the rule that they show, so this patch brings that rule along.
         taught = [finding for finding in findings if finding.code in _SHOWN_BY_EXAMPLE]
-        shown = self._examples(taught) if taught else []
-        if shown:
+        for shown in filter(None, self._examples(taught, more) if taught else []):
             edit = self._layout.demonstrate(shown)
             action = f"{said[0][0]}, and show" if said else "Show"
             title = f"{action} {count(len(shown), 'example')} copied from your tests"
@@ -113,13 +111,19 @@ class _Speller:
                 f"Name the {len(labels)} labels {source}",
                 say["labels"].format(", ".join(labels)),
             )
-        elif finding.code in ("unlisted-label", "extra-text"):
+        elif finding.code in ("unlisted-label", "extra-text") or self._is_wordy(finding):
             title, text = "Forbid words around the answer", say["bare"]
         elif finding.code in ("not-json", "wrong-fields"):
             title, text = self._json_statement()
         else:
             return None
         return (title, text) if text and text not in self._prompt.template else None
+
+    def _is_wordy(self, finding: Finding) -> bool:
+        """Most of its replies are sentences, where a word or two was expected."""
+        results = [self._assessment.cases[index] for index in finding.reasons]
+        wordy = sum(len(words(r.output or "")) > 3 * len(words(r.expected or "")) for r in results)
+        return finding.code == "wrong-answer" and 2 * wordy > len(results)
 
     def _json_statement(self) -> tuple[str, str]:
         say, title = self._say, "State the JSON format"
@@ -132,14 +136,16 @@ class _Speller:
         listed = (f'- "{key}": {" | ".join(kinds)}' for key, kinds in fields.items())
         return title, "\n".join([f"{say['json']} {say['keys']}".rstrip(), *listed])
 
-    def _examples(self, findings: list[Finding]) -> list[Case]:
+    def _examples(self, findings: list[Finding], more: bool) -> list[list[Case]]:
         results = self._assessment.cases
         failed = sorted({index for finding in findings for index in finding.reasons})
         confused = Counter(self._cases[i].answer for i in failed if self._labels)
         confused.update((results[i].output or "").strip() for i in failed if self._labels)
         wanted = [label for label, _ in confused.most_common() if label in self._labels]
         usable = [index for index in sorted(self._own) if not results[index].quoted]
-        return examples.choose(self._cases, failed, usable, wanted)
+        few = examples.choose(self._cases, failed, usable, wanted)
+        many = examples.spread(self._cases, failed, usable) if more else []
+        return [few, many if len(many) > len(few) else []]
 
     def _patch(self, title: str, finding: Finding, edits: list[Edit]) -> Patch:
         return make_patch(self._prompt, edits, title, finding)

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
-from promptassay.checks.answers import leaked_cases
-from promptassay.prompt.cases.model import Suite
+from promptassay.checks.answers import leaked_cases, quoted_cases
+from promptassay.prompt.cases.model import Case, Suite
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import parse, python_format, revised
 from promptassay.prompt.model import Prompt
@@ -37,6 +37,7 @@ _CLOSING_REMARK = re.compile(
     r"|this (?:revised |new )?(?:version|revision|rewrite))",
     re.I | re.M,
 )
+_HIDDEN = "it repeats the words of a test that it was not shown"
 _VARIABLE = re.compile(r"\{\{.*?\}\}")
 
 
@@ -45,6 +46,9 @@ class Guard:
     prompt: Prompt
     suite: Suite
     files: Files
+    hidden: Sequence[Case] = ()
+    """Further cases, which the writer may neither see nor be told of."""
+    shortening: bool = False
 
     def refusal(
         self, text: str, fixing: Sequence[Finding], *, from_failures: bool = False
@@ -63,9 +67,10 @@ class Guard:
             _logic(old, new, named),
             _as_saved(new, saved),
             lost_requirements(old, new, named, musts),
+            self._gives_away(new),
         ]
         if not from_failures:
-            reasons += [_manner(old, new, len(fixing)), self._leaks(new)]
+            reasons += [_manner(old, new, len(fixing), self.shortening), self._leaks(new)]
         return next((reason for group in reasons for reason in group), None)
 
     def combine(self, patches: Sequence[Patch], findings: Sequence[Finding]) -> list[Patch]:
@@ -80,8 +85,12 @@ class Guard:
         return kept
 
     def _leaks(self, new: Prompt) -> Iterator[str]:
-        for case in leaked_cases(self.prompt, new, self.suite.cases):
-            yield f"it copies test data from {case.name}"
+        for case in leaked_cases(self.prompt, new, [*self.suite.cases, *self.hidden]):
+            yield f"it copies test data from {case.name}" if case in self.suite.cases else _HIDDEN
+
+    def _gives_away(self, new: Prompt) -> Iterator[str]:
+        if quoted_cases(new, self.hidden) - quoted_cases(self.prompt, self.hidden):
+            yield _HIDDEN
 
 
 def _template(old: Prompt, new: Prompt) -> Iterator[str]:
@@ -140,7 +149,7 @@ def _stray_braces(prompt: Prompt) -> int:
     return 0 if prompt.role_marker else prompt.template.count("{{") - len(prompt.tags)
 
 
-def _manner(old: Prompt, new: Prompt, findings: int) -> Iterator[str]:
+def _manner(old: Prompt, new: Prompt, findings: int, shortening: bool) -> Iterator[str]:
     before, after = old.template, new.template
     opening = after.partition("\n")[0]
     if opening not in before and _OPENING_REMARK.match(opening):
@@ -155,10 +164,11 @@ def _manner(old: Prompt, new: Prompt, findings: int) -> Iterator[str]:
     if changes_language(prose(before), added):
         yield "it changes the prompt's language"
     # A template that keeps its variables is still a prompt, so a short one may be all new words.
-    theirs = content_words(prose(before))
-    if (len(theirs) > 40 or not old.variables) and 2 * len(theirs & content_words(after)) < len(
-        theirs
-    ):
+    theirs, ours = content_words(prose(before)), content_words(after)
+    due = min(len(theirs), len(ours)) if shortening else len(theirs)
+    if (len(theirs) > 40 or not old.variables) and 2 * len(theirs & ours) < due:
         yield "it answers the prompt, or replaces it, instead of revising it"
+    if shortening and len(after.encode()) > len(before.encode()):
+        yield "it is longer than before"
     if len(after) > 1.25 * len(before) + 300 + 400 * findings:
         yield "it grows far more than the findings call for"

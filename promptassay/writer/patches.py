@@ -1,5 +1,7 @@
 """From changes to what a prompt says to one patch of its file."""
 
+from collections.abc import Sequence
+
 from promptassay.prompt.editing import written
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, Patch
@@ -26,3 +28,18 @@ def make_patch(
         new = apply(anchor.of(text), [Edit(e.span.shifted(-first), e.text) for e in edits])
         op = "replace" if new else "delete"
     return Patch(anchor=anchor, op=op, new_text=new, instruction=title, finding_id=finding.id)
+
+
+def joined(text: str, patches: Sequence[Patch], title: str) -> Patch:
+    """Patches that do not clash, as one."""
+    anchor = Span(min(p.anchor.start for p in patches), max(p.anchor.end for p in patches))
+    edits = [Edit(patch.edit.span.shifted(-anchor.start), patch.edit.text) for patch in patches]
+    return Patch(
+        anchor=anchor,
+        op="replace",
+        new_text=apply(anchor.of(text), edits),
+        instruction=title,
+        finding_id=patches[0].finding_id,
+        joined=tuple(patch.finding_id for patch in patches),
+        copies_tests=any(patch.copies_tests for patch in patches),
+    )

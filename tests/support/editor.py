@@ -40,7 +40,7 @@ class Editor:
         )
         self.texts, self.versions, self.diagnostics = {}, {}, {}
         self.messages, self.questions, self.progress, self.evaluations = [], [], [], []
-        self.shown, self.refreshes = [], []
+        self.shown, self.refreshes, self.optimizations = [], [], []
         self.answer = None
         self._news = asyncio.Event()
 
@@ -63,6 +63,7 @@ class Editor:
         on(lsp.WINDOW_SHOW_DOCUMENT, self._on_show)
         on(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes.append)
         on("promptassay/evaluation", lambda p: self.evaluations.append(p.evaluation))
+        on("promptassay/optimization", lambda p: self.optimizations.append(p.optimization))
 
     def _on_show(self, params):
         self.shown.append(params.uri)
@@ -217,6 +218,11 @@ class Editor:
             lsp.HoverParams(lsp.TextDocumentIdentifier(uri), position)
         )
         return found and found.contents.value
+
+    async def hints(self, uri):
+        whole = lsp.Range(lsp.Position(0, 0), self.position(uri, len(self.texts[uri])))
+        params = lsp.InlayHintParams(lsp.TextDocumentIdentifier(uri), whole)
+        return await self.client.text_document_inlay_hint_async(params)
 
     async def command(self, name, uri, **more):
         params = lsp.ExecuteCommandParams(f"promptassay.{name}", [{"uri": uri, **more}])

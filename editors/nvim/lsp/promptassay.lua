@@ -17,6 +17,7 @@ return {
   end,
 
   commands = {
+    ['promptassay.blame'] = commands.execute_and_show_hints,
     ['promptassay.dismiss'] = commands.execute_and_save,
     ['promptassay.draftTests'] = commands.execute_and_save,
   },

@@ -23,7 +23,7 @@ vim.api.nvim_create_user_command('Promptassay', function(call)
   require('promptassay.commands').run(call.args)
 end, {
   nargs = '*',
-  desc = 'Evaluate, preview, rewrite or restore the prompt',
+  desc = 'Evaluate, compare, rewrite, optimise or blame the prompt',
   complete = function(lead, line, cursor)
     return require('promptassay.commands').complete(lead, line:sub(1, cursor))
   end,

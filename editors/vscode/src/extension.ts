@@ -17,6 +17,9 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     output,
     vscode.commands.registerCommand("promptassay.evaluateWithFocus", evaluateWithFocus),
+    vscode.commands.registerCommand("promptassay.shorten", () =>
+      vscode.commands.executeCommand("promptassay.optimize", { shorten: true }),
+    ),
     vscode.commands.registerCommand("promptassay.restartServer", () => own.restart()),
     vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidChangeConfiguration(async (change) => {

@@ -39,6 +39,16 @@ function M.execute_and_save(command, context)
   request(client, context.bufnr, command.command, command.arguments, save_changed)
 end
 
+--- Neovim's inlay hints are off until they are asked for.
+function M.execute_and_show_hints(command, context)
+  local client = assert(vim.lsp.get_client_by_id(context.client_id))
+  request(client, context.bufnr, command.command, command.arguments, function()
+    if vim.api.nvim_buf_is_loaded(context.bufnr) then
+      vim.lsp.inlay_hint.enable(true, { bufnr = context.bufnr })
+    end
+  end)
+end
+
 --- The ids of the findings that hold the cursor or, failing that, touch its line.
 local function findings_at_cursor(bufnr)
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
@@ -78,6 +88,21 @@ end
 --- With nothing named, the server asks.
 function subcommands.compare(client, bufnr, others)
   execute(client, bufnr, 'compare', { against = others and vim.split(others, '%s+') })
+end
+
+function subcommands.optimize(client, bufnr, rounds)
+  execute(client, bufnr, 'optimize', { rounds = tonumber(rounds) or rounds })
+end
+
+function subcommands.shorten(client, bufnr)
+  execute(client, bufnr, 'optimize', { shorten = true })
+end
+
+function subcommands.blame(client, bufnr)
+  M.execute_and_show_hints(
+    { command = 'promptassay.blame', arguments = { { uri = vim.uri_from_bufnr(bufnr) } } },
+    { client_id = client.id, bufnr = bufnr }
+  )
 end
 
 function subcommands.draft(client, bufnr)

@@ -1,0 +1,58 @@
+"""`promptassay.blame`, and its result as inlay hints."""
+
+from typing import Any
+
+from lsprotocol import types as lsp
+
+from promptassay.errors import AssayError
+from promptassay.handlers.runs import prompt_at, running
+from promptassay.protocol.commands import BLAME, Arguments
+from promptassay.server.app import PromptServer
+from promptassay.text.spans import Span
+from promptassay.workflows.blame import Blaming
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(BLAME, _command)
+
+    @server.feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
+    def hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
+        document = server.document(params.text_document.uri)
+        if not (document and (state := server.states.get(document.path))):
+            return []
+        wanted, stale = document.span(params.range), state.blame_is_stale(document.text)
+        return [
+            lsp.InlayHint(
+                document.range(span).end,
+                entry.label + " (earlier run)" * stale,
+                tooltip=entry.details or None,
+                padding_left=True,
+            )
+            for entry, span in state.blamed(document.text)
+            if wanted.contains(Span(span.end, span.end))
+        ]
+
+
+async def _command(
+    server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
+) -> Any:
+    try:
+        async with running(server, prompt_at(server, arguments.uri), "Blaming", token) as run:
+            document, within = run.document, None
+            if given := arguments.range:
+                ends = (
+                    document.lines.offset(p.line, p.character) for p in (given.start, given.end)
+                )
+                within = Span(*sorted(ends))
+            blaming = await Blaming.set_up(run.job, run.subject, arguments.focus or None, within)
+            if arguments.dry_run:
+                return {"estimate": str(await blaming.estimate())}
+            run.state.blame = blame = await blaming.run()
+    except AssayError as error:
+        server.tell(str(error))
+        return None
+    if server.supports("workspace.inlay_hint.refresh_support"):
+        server.workspace_inlay_hint_refresh(None)
+    kind = lsp.MessageType.Warning if blame.errors else lsp.MessageType.Info
+    server.tell(" ".join([blame.summary, *blame.errors[:1]]), kind)
+    return {"summary": blame.summary, "blame": [e.on(document.lines) for e in blame.instructions]}

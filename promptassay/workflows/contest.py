@@ -1,0 +1,88 @@
+"""Finds the best of a round's candidates with few calls: losers are dropped after a few cases."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+from promptassay.errors import AssayError
+from promptassay.judge import ranking, scoring
+from promptassay.judge.acceptance import CANDIDATE, EVERY_CASE, NO_HARM
+from promptassay.judge.statistics import compare
+from promptassay.prompt.cases.model import Suite
+from promptassay.protocol.comparison import Complementarity
+from promptassay.protocol.optimization import Attempt
+from promptassay.run.schedule import for_each
+from promptassay.text.prose import count
+from promptassay.workflows.candidates import Candidate
+from promptassay.workflows.contenders import complement, contenders
+from promptassay.workflows.standing import Side
+from promptassay.workflows.trials import Trial
+
+
+@dataclass(frozen=True)
+class Contest:
+    trials: dict[Candidate, Trial]
+    finalists: list[Candidate]
+    """Those that ran every case, the winner first."""
+    complementarity: Complementarity | None = None
+    runner_up: Candidate | None = None
+    """The one that `complementarity` names."""
+
+    def attempt(self, candidate: Candidate) -> Attempt:
+        """As it stands before any is compared."""
+        trial = self.trials[candidate]
+        ran = [index for index in trial.cases if trial.new.run.has(index)]
+        before, after = ([side.run.result(i) for i in ran] for side in (trial.old, trial.new))
+        error = next((case.error for case in after if case.error), None)
+        return Attempt(
+            title=candidate.title,
+            mode=candidate.mode,
+            status="error" if error else "rejected" if candidate in self.finalists else "dropped",
+            cases=len(ran),
+            score=scoring.score_cases(after).overall,
+            verdict=compare(before, after),
+            reason=error,
+        )
+
+
+async def hold(candidates: Sequence[Candidate], best: Side, suite: Suite, shorten: bool) -> Contest:
+    """All run a few failing cases. The leader runs the rest, and the others must then beat it."""
+    bar, trials = NO_HARM if shorten else CANDIDATE, dict[Candidate, Trial]()
+    for candidate in sorted(candidates, key=lambda candidate: len(candidate.text)):
+        with suppress(AssayError):  # it keeps the prompt from rendering
+            trials[candidate] = await Trial.of(best.bench.version(candidate.text), best)
+    common = set(best.run.requests).intersection(*(trial.cases for trial in trials.values()))
+    title = f"Trying {count(len(trials), 'candidate')}"
+
+    async def probe(trial: Trial) -> None:
+        await trial.run(title, bar, common, probe=True)
+
+    await for_each([] if shorten else trials.values(), probe, best.bench.target.jobs)
+    finalists: list[Candidate] = []
+    leader: Side | None = None
+    for candidate in sorted(trials, key=lambda c: trials[c].tally.merit, reverse=True):
+        trial = trials[candidate]
+        challenge = Trial(trial.new, leader or best)
+        if bar.is_hopeless(trial.tally) or not await challenge.run(title, bar, common):
+            continue
+        if await trial.run(title, EVERY_CASE) and not trial.tally.errors:
+            finalists.append(candidate)
+            leader = trial.new if not leader or challenge.tally.merit > (0, 0) else leader
+            if shorten:
+                break  # it is the shortest that does no harm
+    return _ranked(Contest(trials, sorted(finalists, key=lambda c: len(c.text))), suite)
+
+
+def _ranked(contest: Contest, suite: Suite) -> Contest:
+    named = {f"candidate {n}": candidate for n, candidate in enumerate(contest.finalists, 1)}
+    if len(named) < 2:
+        return contest
+    sides = [replace(contest.trials[candidate].new, name=n) for n, candidate in named.items()]
+    bench = sides[0].bench
+    ranked = {c.name: c for c in contenders(sides, bench.requirements, suite)}
+    order = [entry.slot for entry in ranking.rank([*ranked.values()])]
+    signal = complement(ranked[order[0]], [*ranked.values()], bench, suite)
+    runner_up = named[signal.stronger_candidate_id] if signal else None
+    if signal and runner_up:
+        signal = signal.model_copy(update={"stronger_candidate_id": runner_up.title})
+    return Contest(contest.trials, [named[name] for name in order], signal, runner_up)

@@ -1,0 +1,115 @@
+"""What an optimisation stands on: the split, the frozen rubric, and measurements under both."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+from promptassay.checks.split import Split, split
+from promptassay.errors import AssayError
+from promptassay.judge import scoring
+from promptassay.judge.acceptance import LEAD
+from promptassay.models.budget import Estimate
+from promptassay.models.model import Model
+from promptassay.prompt.cases.model import Case
+from promptassay.protocol.assessment import Assessment
+from promptassay.protocol.evaluation import CaseResult
+from promptassay.protocol.optimization import Level, Sizes
+from promptassay.text.prose import tokens
+from promptassay.workflows.bench import Bench
+from promptassay.workflows.compare import Plan, plan_against, require_cases
+from promptassay.workflows.duel import has_one_answer
+from promptassay.workflows.engine import Job
+from promptassay.workflows.measure import OnCases
+from promptassay.workflows.standing import Side
+from promptassay.workflows.workspace import Subject
+from promptassay.writer.guard import Guard
+
+
+@dataclass(frozen=True)
+class Ground:
+    subject: Subject
+    frozen: Bench
+    split: Split
+    focus: str | None
+
+    @staticmethod
+    async def set_up(job: Job, subject: Subject, focus: str | None) -> "Ground":
+        require_cases(subject, "optimise", text_only=True)
+        bench = (measurement := await OnCases.set_up(job, subject, focus)).bench
+        if not measurement.run.requests:
+            raise AssayError(measurement.run.objections[0])
+        return Ground(
+            subject, bench, split(bench.cases, bench.labels, measurement.run.requests), focus
+        )
+
+    @property
+    def sizes(self) -> Sizes:
+        return Sizes(**{name: len(indexes) for name, indexes in vars(self.split).items()})
+
+    @property
+    def usable(self) -> list[int]:
+        """The cases that may play a part in choosing a text."""
+        return self.split.seen + self.split.accepting
+
+    @property
+    def accepting(self) -> list[int]:
+        return self.split.accepting or self.split.seen
+
+    def _cases(self, indexes: Sequence[int]) -> list[Case]:
+        return [self.frozen.cases[index] for index in indexes]
+
+    def bench(self, text: str, indexes: Sequence[int]) -> Bench:
+        return replace(self.frozen.version(text), cases=self._cases(indexes))
+
+    def _subject(self, text: str, indexes: Sequence[int]) -> Subject:
+        return self.subject.version(text).on(self._cases(indexes))
+
+    def guard(self, text: str, shortening: bool) -> Guard:
+        shown = self._subject(text, self.split.seen)
+        hidden = self._cases(self.split.accepting + self.split.held_out)
+        return Guard(shown.prompt, shown.suite, shown.files, hidden, shortening)
+
+    async def measure(self, text: str) -> Side:
+        """On the usable cases. Raises if none of them gets a score."""
+        side = await Side.measured("", self.bench(text, self.usable), "Running cases")
+        if not any(case.status in ("pass", "fail") for case in side.run.results):
+            raise AssayError(side.run.objections[0])
+        return side
+
+    async def assess(self, text: str, indexes: Sequence[int]) -> Assessment:
+        side = await Side.measured("", self.bench(text, indexes), "Running cases")
+        return OnCases(side.bench, self._subject(text, indexes), self.focus, side.run).assessment()
+
+    async def comparison(
+        self, new: str, old: str, indexes: Sequence[int], reference: Model | None = None
+    ) -> Plan:
+        subject = self._subject(new, indexes)
+        return await plan_against(subject, self.frozen, old, reference, self.focus)
+
+    async def cost_of_comparing(self, indexes: Sequence[int]) -> Estimate:
+        """The original with a text that is not known yet."""
+        if not indexes:
+            return Estimate()
+        plan = await self.comparison(self.subject.prompt.text, self.subject.prompt.text, indexes)
+        new = replace(plan.sides[0], bench=plan.sides[0].bench.afresh(len(self.frozen.samples)))
+        duel = replace(plan.duels[0], left=new)
+        return await replace(plan, sides=[new, plan.sides[1]], duels=[duel]).estimate()
+
+    def _on_accepting(self, side: Side) -> list[CaseResult]:
+        return [case for case in side.run.results[-len(self.accepting) :] if not case.quoted]
+
+    def level(self, side: Side) -> Level:
+        """`side` has run the usable cases."""
+        cases = self._on_accepting(side)
+        return Level(
+            passed=sum(case.status == "pass" for case in cases),
+            cases=len(cases),
+            score=scoring.score_cases(cases).overall,
+            tokens=sum(tokens(variant.template) for variant in side.bench.prompt.variants),
+        )
+
+    def is_winnable(self, side: Side) -> bool:
+        """Whether any text could win enough of the accepting cases from this one."""
+        failing = sum(case.status == "fail" for case in self._on_accepting(side))
+        criteria = self.frozen.grader.criteria
+        judged = not all(has_one_answer(c, criteria(c)) for c in self._cases(self.accepting))
+        return failing >= (1 if judged else LEAD)

@@ -1,0 +1,174 @@
+"""Optimise: play rounds until a rule says halt, then put the best text to the held-out cases."""
+
+import asyncio
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from promptassay.config import Choice
+from promptassay.errors import AssayError
+from promptassay.judge.halting import halt
+from promptassay.models.budget import Estimate, OverBudget, dollars
+from promptassay.models.host import Captioned
+from promptassay.models.model import Model
+from promptassay.protocol.evaluation import EvalState, Halt
+from promptassay.protocol.optimization import ROUNDS, Optimization
+from promptassay.text.prose import count
+from promptassay.workflows.candidates import Candidates
+from promptassay.workflows.conclusion import conditions
+from promptassay.workflows.engine import Job
+from promptassay.workflows.ground import Ground
+from promptassay.workflows.outcome import Optimized
+from promptassay.workflows.rounds import Rounds
+from promptassay.workflows.standing import Side
+from promptassay.workflows.workspace import Subject
+
+_RUNS_A_ROUND = 2
+"""Of the usable cases: the winner's, and about as much again for those that are dropped."""
+
+
+@dataclass(frozen=True)
+class Goal:
+    rounds: int = ROUNDS
+    shorten: bool = False
+    reference: Choice | None = None
+    focus: str | None = None
+
+
+async def estimate_optimizing(job: Job, subject: Subject, goal: Goal) -> Estimate:
+    """If every round is played."""
+    ground = await Ground.set_up(job, subject, goal.focus)
+    bench = ground.bench(subject.prompt.text, ground.usable)
+    run, fresh = await bench.plan(), bench.afresh(len(bench.samples))
+    rounds = await fresh.estimate(run) * (_RUNS_A_ROUND * goal.rounds)
+    return (
+        await bench.estimate(run) + rounds + await ground.cost_of_comparing(ground.split.held_out)
+    )
+
+
+async def optimize(
+    job: Job,
+    subject: Subject,
+    goal: Goal,
+    listener: Callable[[Optimization], None] = lambda _: None,
+) -> Optimized:
+    """Raises where nothing can start. Cancelled, it makes no further call and returns."""
+    ground = await Ground.set_up(job, subject, goal.focus)
+    candidates = Candidates(await job.model("writer", subject.prompt), subject.prompt.text)
+    ranked = job.context.history.attempts(
+        subject.prompt.path, conditions(ground.frozen.target.name, subject)
+    )
+    candidates.rule_out([attempt.text for attempt in ranked if attempt.status == "rejected"])
+    rounds = Rounds(ground, candidates, await _reference(job, ground, goal), goal.shorten)
+    loop = _Loop(job, rounds, goal.rounds, listener, Optimization(split=ground.sizes))
+    host = job.context.host
+    job.context.host = Captioned(host, loop.caption)
+    try:
+        return await loop.run()
+    finally:
+        job.context.host = host
+
+
+async def _reference(job: Job, ground: Ground, goal: Goal) -> Model | None:
+    listed = (Choice(s.model, "the slots", False) for s in ground.subject.suite.slots if s.model)
+    for choice in [goal.reference] if goal.reference else listed:
+        model = await job.chosen("model", choice)
+        if model.endpoint.identity != ground.frozen.target.endpoint.identity:
+            return model
+    return None
+
+
+@dataclass
+class _Loop:
+    job: Job
+    rounds: Rounds
+    most: int
+    listener: Callable[[Optimization], None]
+    state: Optimization
+    best: Side | None = None
+
+    async def run(self) -> Optimized:
+        original = self.rounds.ground.subject.prompt.text
+        try:
+            trouble = await self._play()
+            try:
+                return await self._conclude(trouble)
+            except AssayError as error:
+                return Optimized(original, self.state, trouble=trouble or str(error))
+        except asyncio.CancelledError:
+            if task := asyncio.current_task():
+                task.uncancel()
+            self._update(reason="cancelled")
+            return Optimized(original, self.state)
+
+    async def _play(self) -> str | None:
+        """Says what went wrong, if a cap or a failure ended it."""
+        ground, budget = self.rounds.ground, self.job.context.budget
+        self._update()
+        budget.set_aside = await ground.cost_of_comparing(ground.split.held_out)
+        try:
+            self.best = await ground.measure(ground.subject.prompt.text)
+            self._update(start=ground.level(self.best))
+            while not (reason := self._halt(self.best)):
+                played, self.best = await self.rounds.play(len(self.state.rounds) + 1, self.best)
+                self._update(rounds=[*self.state.rounds, played])
+                failed = [
+                    attempt.reason for attempt in played.attempts if attempt.status == "error"
+                ]
+                if failed and (len(failed) == len(played.attempts) or self.job.has_halted):
+                    raise AssayError(failed[0])
+        except AssayError as error:
+            spent = isinstance(error, OverBudget) or budget.ran_out
+            self._update(reason="budget_exhausted" if spent else "error")
+            return str(error)
+        finally:
+            budget.set_aside = Estimate()
+        self._update(reason=reason)
+        return None
+
+    def _halt(self, best: Side) -> Halt | None:
+        shorten, results = self.rounds.shorten, best.run.results
+        passed = not shorten and all(case.status == "pass" or case.quoted for case in results)
+        winnable = shorten or self.rounds.ground.is_winnable(best)
+        return halt(self.state.rounds, self.most, passed=passed, winnable=winnable)
+
+    async def _conclude(self, trouble: str | None) -> Optimized:
+        ground, run = self.rounds.ground, self.rounds.ground.usable
+        original = ground.subject.prompt.text
+        if not self.best or self.state.reason == "error":
+            return Optimized(original, self.state, trouble=trouble)
+        text = self.best.bench.prompt.text
+        if text != original and ground.split.held_out:
+            plan = await ground.comparison(text, original, ground.split.held_out)
+            errors = (await plan.run()).errors
+            self._update(verdict=(verdict := plan.duels[0].verdict))
+            if verdict.wins < verdict.losses:
+                text = original
+            elif verdict.wins < verdict.losses + verdict.errors:
+                raise AssayError(f"The held-out cases could not all be run. {errors[0]}")
+            run = [*range(len(ground.frozen.cases))]
+        assessment = await ground.assess(text, sorted(run))
+        state = EvalState(halt=True, reason=self.state.reason, rounds=len(self.state.rounds))
+        assessment = assessment.model_copy(update={"state": state})
+        self._update()
+        return Optimized(
+            original, self.state, None if text == original else text, assessment, trouble
+        )
+
+    def _update(self, **changes: object) -> None:
+        self.state = self.state.model_copy(
+            update={**changes, "usage": self.job.context.budget.usage}
+        )
+        self.listener(self.state)
+
+    def caption(self) -> str:
+        state, usage = self.state, self.job.context.budget.usage
+        stage = (
+            "Held-out cases" if state.reason else f"Round {len(state.rounds) + 1} of {self.most}"
+        )
+        facts = [
+            stage if state.start else "",
+            f"best {state.best.passed}/{state.best.cases}" if state.best else "",
+            count(usage.calls, "call"),
+            dollars(usage.cost) if usage.cost else "",
+        ]
+        return " · ".join(filter(None, facts))
