@@ -73,6 +73,8 @@ class Budget:
         self.local_calls = self.cached = self.input_tokens = self.output_tokens = 0
         self.expected = Estimate()
         """The estimate for the work that was last admitted."""
+        self.in_all: Estimate | None = None
+        """For work that is admitted a step at a time, the estimate for all of it."""
         self.set_aside = Estimate()
         """For work that comes last. No other work is admitted unless there is room for both."""
         self.ran_out = False

@@ -47,7 +47,7 @@ class Context:
             question = (
                 f"May promptassay send prompts and test cases from {self.config.root.name} to "
                 f"{endpoint.name} at {endpoint.remote_origin}? "
-                f"This run takes {self.budget.expected}."
+                f"This run takes {self.budget.in_all or self.budget.expected}."
             )
         else:
             return

@@ -85,6 +85,13 @@ class Ground:
         subject = self._subject(new, indexes)
         return await plan_against(subject, self.frozen, old, reference, self.focus)
 
+    async def cost_of(self, rounds: int) -> Estimate:
+        """A round runs the usable cases for its winner, and about as many for the others."""
+        bench = self.bench(self.subject.prompt.text, self.usable)
+        run, fresh = await bench.plan(), bench.afresh(len(bench.samples))
+        total = await bench.estimate(run) + await fresh.estimate(run) * (2 * rounds)
+        return total + await self.cost_of_comparing(self.split.held_out)
+
     async def cost_of_comparing(self, indexes: Sequence[int]) -> Estimate:
         """The original with a text that is not known yet."""
         if not indexes:

@@ -22,9 +22,6 @@ from promptassay.workflows.rounds import Rounds
 from promptassay.workflows.standing import Side
 from promptassay.workflows.workspace import Subject
 
-_RUNS_A_ROUND = 2
-"""Of the usable cases: the winner's, and about as much again for those that are dropped."""
-
 
 @dataclass(frozen=True)
 class Goal:
@@ -36,13 +33,7 @@ class Goal:
 
 async def estimate_optimizing(job: Job, subject: Subject, goal: Goal) -> Estimate:
     """If every round is played."""
-    ground = await Ground.set_up(job, subject, goal.focus)
-    bench = ground.bench(subject.prompt.text, ground.usable)
-    run, fresh = await bench.plan(), bench.afresh(len(bench.samples))
-    rounds = await fresh.estimate(run) * (_RUNS_A_ROUND * goal.rounds)
-    return (
-        await bench.estimate(run) + rounds + await ground.cost_of_comparing(ground.split.held_out)
-    )
+    return await (await Ground.set_up(job, subject, goal.focus)).cost_of(goal.rounds)
 
 
 async def optimize(
@@ -60,7 +51,7 @@ async def optimize(
     candidates.rule_out([attempt.text for attempt in ranked if attempt.status == "rejected"])
     rounds = Rounds(ground, candidates, await _reference(job, ground, goal), goal.shorten)
     loop = _Loop(job, rounds, goal.rounds, listener, Optimization(split=ground.sizes))
-    host = job.context.host
+    host, job.context.budget.in_all = job.context.host, await ground.cost_of(goal.rounds)
     job.context.host = Captioned(host, loop.caption)
     try:
         return await loop.run()

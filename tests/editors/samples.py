@@ -5,7 +5,7 @@ import threading
 import tomllib
 from dataclasses import dataclass
 
-from tests.support import triage
+from tests.support import desk, triage
 
 FIX = "Name the 2 labels seen in your tests (fixes 6, breaks 0)"
 FINDING = "In 6 of 6 cases, the reply is not exactly one of the labels"
@@ -106,3 +106,12 @@ def write_all(work, files):
     for name, text in files.items():
         (work / name).parent.mkdir(parents=True, exist_ok=True)
         (work / name).write_text(f"{text}\n")
+
+
+TACTFUL = desk.PROMPT.replace("well.", "well.\nUse tact.\nBe loud.")
+
+
+def loud_and_tactless(work, endpoint):
+    """Optimising adds the instruction that it lacks, and blame then finds one that hurts."""
+    before = TACTFUL.replace("Use tact.\n", "")
+    return desk.desk(work, endpoint, *["tact"] * 18, "without loud", prompt=before, rewrite=TACTFUL)

@@ -144,7 +144,7 @@ def test_the_command_completes_and_explains_itself(nvim, triage_file):
 
     nvim.keys(":Promptassay<CR>")
     nvim.is_told(
-        "Usage: :Promptassay cancel|compare|draft|evaluate|history|iterate|preview|restore|rewrite"
+        "Usage: :Promptassay blame|cancel|compare|draft|evaluate|history|iterate|optimize|preview|restore|rewrite|shorten"
     )
     nvim.keys(":Promptassay evaluate<CR>")
     nvim.is_told("promptassay is not attached here")
@@ -258,3 +258,19 @@ def test_the_verdict_on_save_its_revert_and_a_comparison(nvim, triage_file):
     nvim.keys("<CR>3Ggra")
     nvim.choose("Revert this change")
     nvim.has_text(triage.FIXED)
+
+
+def test_optimise_then_blame_and_remove_what_hurts(nvim, work, endpoint):
+    nvim.open(samples.loud_and_tactless(work, endpoint))
+    better = samples.TACTFUL
+    nvim.keys(":Promptassay optimize 1<CR>")
+    nvim.has_text(better)
+    nvim.is_told("held-out cases (better)")
+    nvim.keys("<CR>:Promptassay blame<CR>")
+    nvim.is_told("1 harmful")
+    nvim.keys("<CR>")
+    nvim.sees("Use tact. 18 cases depend on this")
+    nvim.sees("Be loud. hurts: 1 case passes without this")
+    nvim.keys("3Ggra")
+    nvim.choose("Remove “Be loud.” (fixes 1, breaks 0)")
+    nvim.has_text(better.replace("\nBe loud.", ""))

@@ -265,3 +265,19 @@ def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoin
     code.go_to(line=3)
     code.quick_fix("Revert this change, as in v1")
     code.has_text(triage.FIXED)
+
+
+def test_optimise_then_blame_and_remove_what_hurts(open_in_vscode, endpoint, work):
+    code = open_in_vscode(samples.loud_and_tactless(work, endpoint))
+    expect(code.lens("Evaluate")).to_be_visible()
+    code.run("promptassay: Optimise")
+    code.has_text(samples.TACTFUL)
+    code.is_told("held-out cases (better)")
+    code.run("promptassay: Blame: Which Cases Depend on Each Instruction")
+    code.sees("hurts: 1 case passes without this")
+    code.go_to(line=3)
+    code.quick_fix("Remove “Be loud.” (fixes 1, breaks 0)")
+    code.sees("18 cases depend on this (earlier run)")
+    if picture := os.environ.get("BLAME_SCREENSHOT"):
+        code.page.screenshot(path=picture)
+    expect(code.page.locator(".editor-instance .view-lines")).not_to_contain_text("loud")
