@@ -63,13 +63,13 @@ async def peers(place: Lab, task: Task, own: Ours) -> None:
     for name, (peer, *arguments) in runs.items():
         relay = Relay(await place.job().model("model"))
         passes, calls = await asyncio.to_thread(peer, relay, *arguments)
-        pairs = [
-            (case.status == "pass", theirs) for case, theirs in zip(own.after, passes, strict=True)
-        ]
+        rows = zip(own.after, passes, strict=True)
+        pairs = [(case.status == "pass", theirs) for case, theirs in rows if not case.quoted]
         verdict = verdict_of("tie" if a == b else "win" if a else "loss" for a, b in pairs)
+        score = f"{sum(theirs for _, theirs in pairs)}/{len(pairs)}"
         standing = f"{verdict.outcome} ({verdict.wins} won, {verdict.losses} lost)"
         print(
-            f"| {task.name} | {name} | {calls} | {sum(passes)}/{len(passes)} | {standing} |",
+            f"| {task.name} | {name} | {calls} | {score} | {standing} |",
             flush=True,
         )
 

@@ -17,7 +17,7 @@ from promptassay.workflows.evaluate import evaluate
 from promptassay.workflows.workspace import Subject, Workspace
 
 DATA = Path(__file__).resolve().parents[2] / "shared/data/tasks"
-GIVEN, UNSEEN = 48, 100
+GIVEN, UNSEEN = 48, 106
 
 Row = dict[str, str]
 

@@ -1,11 +1,14 @@
 """Which cases depend on each instruction."""
 
+from collections import Counter
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from promptassay.text.prose import words
-from promptassay.writer.removals import parts, without
+from promptassay.writer.parts import parts
+from promptassay.writer.removals import without
 from tests.support import desk as scripted
 from tests.support.cli import measure, run, run_json, write
 from tests.support.desk import desk
@@ -120,6 +123,28 @@ TURNS = 'Sort.\n\nA b\n{{~role "model"~}}\nc\n{{~role "user"~}}\n{{x}}'
             ],
         ),
         ("a.prompt", "{{#if x}}One.{{/if}} {{x}}", ["{{#if x}}{{/if}} {{x}}"]),
+        (
+            "a.md",
+            "**Be loud. Be fast.** (Aside one. Two.)\nEnd.",
+            [
+                "(Aside one. Two.)\nEnd.",
+                "**Be loud. Be fast.**\nEnd.",
+                "**Be loud. Be fast.** (Aside one. Two.)",
+            ],
+        ),
+        (
+            "a.md",
+            'Like so:\n{\n  "a": "One. Two.",\n  "b": 1\n}\n\n| A |\n| - |\n',
+            ["Like so:\n\n| A |\n| - |\n", 'Like so:\n{\n  "a": "One. Two.",\n  "b": 1\n}\n'],
+        ),
+        (
+            "a.md",
+            "1. Load it\n   - from disk\n\nquery: why\noutput: 5",
+            ["1. Load it\n\nquery: why\noutput: 5"],
+        ),
+        ("a.prompt", "Greet {{#if x}}warmly{{/if}} the user.", []),
+        ("a.j2", "Write {% raw %}{{a}}{% endraw %} here. {{ x }}", []),
+        ("a.prompt.yml", YAML.replace("      Two.\n", ""), []),
         ("a.prompt", TURNS, [TURNS.removeprefix("Sort.\n\n"), "Sort.\n\n{{x}}"]),
         (
             "a.prompt.yml",
@@ -159,3 +184,25 @@ def test_a_removal_takes_its_own_words_and_no_variable(pieces, data):
         [use.name for use in whole.uses],
         [],
     )
+
+
+def test_flips_that_repeat_by_luck_among_many_that_do_not_are_no_finding(work, endpoint):
+    samples = Counter()
+
+    def target(call):
+        samples[call.text] += 1
+        lucky = "spring" not in call.text and (samples[call.text] == 1 or "ticket 100" in call.text)
+        return "done" if lucky else "sorry"
+
+    text = "---\ntemperature: 0.7\n---\nThink of spring.\n\n{{x}}"
+    path = desk(work, endpoint, *"aaaaa", prompt=text, target=target)
+    assert blamed(path, "--fix") == {
+        "Think of spring.": ("unclear", "no effect shows above chance")
+    }
+    assert path.read_text() == text
+
+
+def test_a_case_that_cannot_be_scored_in_full_can_still_break(work, endpoint):
+    endpoint.script["target"] = scripted.target
+    tests = scripted.tests("tact", "").replace("done}]", "done}, {type: python, value: x}]", 1)
+    assert blamed(write(work, "Use tact.\n\n{{x}}", tests))["Use tact."][0] == "needed"

@@ -14,6 +14,8 @@ from promptassay.text.spans import Edit, apply
 from promptassay.worker import Sandbox
 from promptassay.workflows.check import check
 from promptassay.workflows.workspace import Workspace
+from promptassay.writer.parts import parts
+from promptassay.writer.removals import without
 from tests.support.corpus import stage
 from tests.support.texts import prompt, unsaved
 
@@ -105,3 +107,14 @@ async def test_the_dotprompt_conformance_cases(shared, sandbox):
 
 def text_of(message):
     return "".join(part.get("text", "") for part in message["content"])
+
+
+def test_the_parts_that_blame_takes_out_leave_a_readable_prompt(corpus):
+    taken = 0
+    for file, workspace in corpus:
+        whole = workspace.prompt(file.path)
+        for part in [] if whole.problems else parts(whole)[::7][:5]:
+            rest = revised(whole, without(whole, [part]), workspace.files)
+            assert (rest.problems, rest.variables) == ([], whole.variables), (file.path, part)
+            taken += 1
+    assert taken > 200

@@ -86,7 +86,7 @@ def test_a_worse_round_is_reverted_and_the_next_writer_is_told(work, endpoint):
     result, state = optimize(path)
     assert (state["acceptedRound"], len(state["rounds"]), state["reason"]) == (1, 3, "converged")
     assert (result.report["rewritten"], path.read_text(), result.status) == (TACT, PROMPT, 1)
-    assert "The last round, 3, was not accepted" in result.report["summary"]
+    assert "Round 3 was not accepted" in result.report["summary"]
     assert "Revisit the criteria" in result.report["summary"]
     third = endpoint.of("rewrite")[2].text
     assert "Be loud." in third.partition("<rejected>")[2]
@@ -258,9 +258,78 @@ def test_shorten_keeps_what_the_cases_need_and_what_the_author_requires(work, en
     )
     result, state = optimize(path, "--shorten", "--write")
     assert path.read_text() == "Use tact.\n\n- Never swear.\n- Show care.\n\n{{x}}\n"
-    assert outcomes(state)[0] == [("delete", "accepted"), ("delete", "dropped")]
+    assert outcomes(state)[:2] == [[("delete", "dropped")], [("delete", "accepted")]]
+    assert "<requirements>\n- Never swear.\n</" in endpoint.of("rewrite")[0].text
     assert (result.status, result.report["verdict"]["ties"]) == (0, 6)
-    assert state["rounds"][0]["result"]["tokens"] < state["start"]["tokens"]
+    assert state["rounds"][1]["result"]["tokens"] < state["start"]["tokens"]
+
+
+def test_code_cuts_nothing_from_a_writers_shorter_text_or_where_no_case_passes(work, endpoint):
+    wordy = saying("Kindly do make use of tact.", "Think of spring.")
+    shorter = saying("Use tact.", "Think of spring.")
+    path = desk(work, endpoint, "tact", "tact", prompt=wordy, rewrite=shorter)
+    assert optimize(path, "--shorten")[0].report["rewritten"] == shorter
+    result, state = optimize(desk(work, endpoint, "luck", prompt=wordy), "--shorten")
+    assert (state["reason"], "rewritten" in result.report) == ("stop", False)
+
+
+def test_a_shorter_text_with_a_lower_score_is_not_taken(work, endpoint):
+    tests = "criteria: [{important: Thanks them}]\n" + scripted.tests(*[""] * 3)
+    endpoint.script |= {
+        "target": lambda call: "done" + " thanks" * ("Thank" in call.text),
+        "criteria": lambda call: {"reason": "r", "pass": "done thanks" in call.text},
+        "rewrite": PROMPT,
+        "pair": TIE,
+    }
+    result, _ = optimize(write(work, saying("Thank them."), tests), "--shorten")
+    assert "Thank them." in result.report["rewritten"]
+
+
+def test_a_candidate_that_met_a_failed_call_is_tried_again(work, endpoint):
+    path, faults = desk(work, endpoint, *["tact"] * 18, rewrite=TACT), [Answer(status=400)]
+    endpoint.script["target"] = lambda call: (
+        faults.pop() if faults and "Use tact" in call.text else scripted.target(call)
+    )
+    assert outcomes(optimize(path)[1]) == [[("add", "error")], [("add", "accepted")]]
+
+
+def test_a_later_rounds_failure_does_not_lose_an_earlier_gain(work, endpoint):
+    path = desk(work, endpoint, *["tact", "tact care"] * 15, rewrite=drafts(TACT, BOTH))
+    endpoint.script["target"] = lambda call: (
+        Answer(status=400) if "Show" in call.text else scripted.target(call)
+    )
+    result, state = optimize(path)
+    assert (result.status, state["reason"], result.report["rewritten"]) == (2, "error", TACT)
+
+
+def test_a_reference_that_does_not_answer_confirms_nothing(work, endpoint, second_model):
+    second_model.script["target"] = Answer(status=400)
+    result, state = optimize(
+        desk(work, endpoint, *["tact"] * 18, rewrite=TACT), "--reference", "big"
+    )
+    assert (result.status, state["reason"], "rewritten" in result.report) == (2, "error", False)
+
+
+def test_a_candidate_behind_a_winner_that_is_reverted_gets_its_turn(work, endpoint):
+    limit, needs = "Use at most 2 words.", [*["tact"] * 6, "tact care", "tact care", "never"]
+    script = {
+        "rewrite": saying(limit, "Use tact and care."),
+        "patches": adding("Use tact."),
+        "pair": TIE,
+    }
+    path = desk(work, endpoint, *needs, prompt=saying(limit), **script)
+    endpoint.script["target"] = lambda call: (
+        scripted.target(call)
+        + " at long last" * ("and care" in call.text and "ticket 108" in call.text)
+    )
+    assert outcomes(optimize(path, "--rounds", 1)[1]) == [
+        [("add", "accepted"), ("add", "reverted")]
+    ]
+
+
+def test_a_cap_too_low_for_one_round_spends_nothing(work, endpoint):
+    result, state = optimize(desk(work, endpoint, *["tact"] * 30), "--max-calls", 70)
+    assert (result.status, state["reason"], endpoint.calls) == (2, "budget_exhausted", [])
 
 
 def test_a_cap_holds_with_a_writer_that_never_gives_a_usable_reply(work, endpoint):
@@ -272,9 +341,9 @@ def test_a_cap_holds_with_a_writer_that_never_gives_a_usable_reply(work, endpoin
 
 def test_room_is_kept_for_the_last_verdict_when_the_calls_run_out(work, endpoint):
     path = desk(work, endpoint, *["tact", "tact care"] * 15, rewrite=drafts(TACT, BOTH))
-    result, state = optimize(path, "--max-calls", 100)
+    result, state = optimize(path, "--max-calls", 104)
     assert (state["reason"], result.report["rewritten"]) == ("budget_exhausted", TACT)
-    assert (result.report["verdict"]["losses"], len(endpoint.calls) <= 100) == (0, True)
+    assert (result.report["verdict"]["losses"], len(endpoint.calls) <= 104) == (0, True)
     assert "--max-calls" in result.report["summary"]
 
 

@@ -102,7 +102,8 @@ def test_when_a_change_is_given_up(tally, hopeless):
 )
 def test_when_a_round_is_accepted(wins, losses, errors, weakened, risk, shorten, why):
     verdict = Verdict(outcome="inconclusive", wins=wins, losses=losses, ties=0, errors=errors)
-    assert objection(verdict, weakened, risk, shorten) == why
+    assert objection(verdict, 0, weakened, risk, shorten) == why
+    assert (objection(verdict, -6, weakened, risk, shorten) == why) == (wins != losses)
 
 
 def test_the_expected_answers_are_one_criterion_and_a_shared_check_is_its_own():

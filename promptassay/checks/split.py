@@ -8,9 +8,10 @@ from promptassay.checks.answers import varying_values
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.protocol.assessment import digest
+from promptassay.text.prose import words
 
 FEWEST = 15
-"""Five held-out cases are the fewest that can establish a verdict."""
+"""A third of these, five, is the fewest cases that can establish a verdict."""
 _RUN = 4  # words; fewer can stand in another input by chance
 
 
@@ -26,10 +27,11 @@ class Split:
 def split(cases: Sequence[Case], labels: Collection[str], counted: Collection[int]) -> Split:
     """In thirds, for each label. A case's place depends on its input, and not on the file's order.
 
-    A case that is added moves at most two others of its label. Cases with one input stay
+    A case that is added moves at most two others of its label. Cases with the same words stay
     together, and those that are not `counted` are seen, as the prompt quotes them anyway.
     """
-    inputs = [" ".join(" ".join(values).casefold().split()) for values in varying_values(cases)]
+    texts = [" ".join(values) for values in varying_values(cases)]
+    inputs = [" ".join(words(text) or text.split()) for text in texts]
     label_of: dict[str, str] = {}
     for index in sorted(counted, key=lambda index: as_text(cases[index].answer)):
         answer = as_text(cases[index].answer).strip()

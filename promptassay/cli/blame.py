@@ -15,6 +15,7 @@ from promptassay.text.lines import LineIndex
 from promptassay.text.spans import Span, apply
 from promptassay.workflows.blame import Blaming
 from promptassay.workflows.engine import Job
+from promptassay.workflows.standing import is_sampled
 from promptassay.workflows.versions import keep_both
 from promptassay.workflows.workspace import Subject
 
@@ -56,7 +57,8 @@ def command(
         within = lines and Span(index.offset(lines[0] - 1, 0), index.offset(lines[1], 0))
         blaming = await Blaming.set_up(job, subject, focus, within)
         if dry_run:
-            report.estimate, report.estimate_holds = await blaming.estimate(), ""
+            report.estimate = await blaming.estimate()
+            report.estimate_holds = "and more to confirm each flip" * is_sampled(blaming.whole)
             return
         report.blame = await blaming.run()
         if fix and (patch := report.blame.best_removal):

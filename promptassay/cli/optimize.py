@@ -59,7 +59,7 @@ def command(
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
         if dry_run:
             report.estimate = await estimate_optimizing(job, subject, goal)
-            report.estimate_holds = "or so, if every round is played"
+            report.estimate_holds = "roughly, if every round is played"
             return
         terminal, said = job.context.host, set[tuple[str, str]]()
         assert isinstance(terminal, Terminal)

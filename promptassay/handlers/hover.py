@@ -65,7 +65,7 @@ def _evidence(server: PromptServer, document: Document, cursor: Span) -> Iterato
     for path, state in server.states.items():
         for entry, span in state.blamed(document.text) if path == document.path else ():
             if span.touches(cursor) and not state.blame_is_stale(document.text):
-                yield Note(span, f"Blame: {entry.label}\n{entry.details}".strip())
+                yield Note(span, f"{entry.label.capitalize()}.\n{entry.details}".strip())
         if not (assessment := state.shown):
             continue
         for finding, span in state.findings(document.text) if path == document.path else ():

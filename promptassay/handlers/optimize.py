@@ -46,7 +46,7 @@ async def _command(
 
 
 async def _watched(run: Run, goal: Goal) -> Optimized:
-    if run.state.optimization:
+    if run.state.optimizing:
         raise AssayError(f"{run.document.path.name} is already being optimised.")
 
     def show(state: Optimization) -> None:
@@ -55,7 +55,8 @@ async def _watched(run: Run, goal: Goal) -> Optimized:
         run.server.protocol.notify(OPTIMIZATION_NOTIFICATION, news)
         refresh_lenses(run.server)
 
+    run.state.optimizing = True
     try:
         return await optimize(run.job, run.subject, goal, show)
     finally:
-        run.state.optimization = None
+        run.state.optimizing, run.state.optimization = False, None

@@ -5,9 +5,11 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from promptassay.judge.grading import Mark
+from promptassay.judge.ranking import TIE
 from promptassay.judge.rubric import MUST
 from promptassay.judge.scoring import score_gain
 from promptassay.judge.statistics import settle
+from promptassay.protocol.blame import Effect
 from promptassay.protocol.comparison import Risk, Verdict
 from promptassay.protocol.evaluation import CaseResult
 from promptassay.text.prose import excerpt
@@ -35,9 +37,9 @@ class Tally:
     gain: int = 0
     """In points of the score."""
     errors: Sequence[str] = ()
-    tried: int = 0
     improved: int = 0
     """Cases whose score rose, fixed or not."""
+    flaky: int = 0
     open_tried: int = 0
     open_left: int = 0
     """Of the cases in which a check had failed."""
@@ -46,18 +48,26 @@ class Tally:
     def merit(self) -> tuple[int, int]:
         return len(self.fixed) - len(self.broken), self.gain
 
+    @property
+    def may_be_chance(self) -> bool:
+        """Where many flips did not repeat, a few will have repeated by luck."""
+        return bool(self.flaky) and 2 * abs(self.merit[0]) <= self.flaky
+
 
 def tally(pairs: Mapping[int, tuple[CaseResult, CaseResult | None]]) -> Tally:
     """Each case before the change, and after it if it has been run."""
     done = {index: (old, new) for index, (old, new) in pairs.items() if new}
     results = {index: settle(*pair) for index, pair in done.items()}
+    # What could not be scored in full had at least not failed.
+    lost = {i for i, (old, new) in done.items() if (old.status, new.status) == ("unscored", "fail")}
+    steady = [(old, new) for old, new in done.values() if not (old.flaky or new.flaky)]
     return Tally(
         fixed=[index for index, result in results.items() if result == "win"],
-        broken=[index for index, result in results.items() if result == "loss"],
-        gain=score_gain([old for old, _ in done.values()], [new for _, new in done.values()]),
+        broken=[index for index, result in results.items() if result == "loss" or index in lost],
+        gain=score_gain([old for old, _ in steady], [new for _, new in steady]),
         errors=[new.error for _, new in done.values() if new.error],
-        tried=len(done),
-        improved=sum(score_gain([old], [new]) > 0 for old, new in done.values()),
+        improved=sum(score_gain([old], [new]) > 0 for old, new in steady),
+        flaky=len(done) - len(steady),
         open_tried=sum(can_gain(old) for old, _ in done.values()),
         open_left=sum(can_gain(old) for old, new in pairs.values() if not new),
     )
@@ -65,28 +75,38 @@ def tally(pairs: Mapping[int, tuple[CaseResult, CaseResult | None]]) -> Tally:
 
 @dataclass(frozen=True)
 class Bar:
-    price: int
-    """The fixed cases that it takes to pay for a broken one. At 0, every case is run."""
+    """What a change must clear."""
+
+    fixes_a_break: int
     must_gain: bool
 
     def is_hopeless(self, so_far: Tally) -> bool:
-        if not self.price:
-            return False
         probed = so_far.open_tried >= probe_size(so_far.open_tried + so_far.open_left)
         idle = (probed or not so_far.open_left) and not (so_far.improved or so_far.fixed)
-        in_debt = len(so_far.fixed) + so_far.open_left < self.price * len(so_far.broken)
+        in_debt = len(so_far.fixed) + so_far.open_left < self.fixes_a_break * len(so_far.broken)
         return bool(so_far.errors) or in_debt or (self.must_gain and idle)
 
     def is_met(self, final: Tally) -> bool:
-        enough = final.merit > (0, 0) if self.must_gain else final.merit >= (0, 0)
-        return enough and not final.errors and len(final.fixed) >= self.price * len(final.broken)
+        gains = final.merit > (0, 0) and not final.may_be_chance
+        enough = gains if self.must_gain else final.merit >= (0, 0)
+        paid = len(final.fixed) >= self.fixes_a_break * len(final.broken)
+        return enough and paid and not final.errors
 
 
 # Any edit flips a few borderline cases both ways, so a slim lead is chance more often than not.
-FIX = Bar(price=2, must_gain=True)
-CANDIDATE = Bar(price=1, must_gain=True)
-NO_HARM = Bar(price=1, must_gain=False)
-EVERY_CASE = Bar(price=0, must_gain=False)
+FIX = Bar(fixes_a_break=2, must_gain=True)
+CANDIDATE = Bar(fixes_a_break=1, must_gain=True)
+NO_HARM = Bar(fixes_a_break=1, must_gain=False)
+
+
+def effect_of_removal(counts: Tally) -> Effect:
+    if FIX.is_met(counts):
+        return "harmful"
+    if counts.may_be_chance:
+        return "unclear"
+    if len(counts.broken) >= FIX.fixes_a_break * len(counts.fixed):
+        return "needed" if counts.broken else "unused"
+    return "mixed"
 
 
 def weakened_musts(pairs: Iterable[tuple[Sequence[Mark], Sequence[Mark]]]) -> list[str]:
@@ -113,12 +133,25 @@ def weakened_musts(pairs: Iterable[tuple[Sequence[Mark], Sequence[Mark]]]) -> li
     return [name for name, change in changes.items() if change < 0]
 
 
-def objection(verdict: Verdict, weakened: Sequence[str], risk: Risk, shorten: bool) -> str | None:
+def does_worse(verdict: Verdict, gain: int) -> bool:
+    """`gain` is in points of the score, which decide where the cases are even."""
+    return (verdict.wins - verdict.losses, gain) < (0, -100 * TIE)
+
+
+def objection(
+    verdict: Verdict, gain: int, weakened: Sequence[str], risk: Risk, shorten: bool
+) -> str | None:
     """Why a round is not accepted, if it is not. A case that could not be run counts against it."""
+    if does_worse(verdict, gain):
+        return "it does worse"
     if verdict.wins - verdict.losses - verdict.errors < (0 if shorten else LEAD):
-        if verdict.wins < verdict.losses:
-            return "it does worse"
         return "some calls failed" if verdict.errors else f"it needs a lead of {LEAD}"
     if weakened:
         return f"“{weakened[0]}” passes less often"
     return "the risk of overfitting is high" if risk == "high" else None
+
+
+def round_gain(verdict: Verdict, gain: int, tokens: tuple[int, int], shorten: bool) -> float:
+    """From 0 to 1. `tokens` are those before and after."""
+    saved, lead = 1 - tokens[1] / max(tokens[0], 1), verdict.wins - verdict.losses
+    return round(saved if shorten else max(gain / 100, lead / max(verdict.cases, 1)), 3)

@@ -14,13 +14,17 @@ def halt(rounds: Sequence[Round], most: int, *, passed: bool, winnable: bool) ->
     `winnable`: enough accepting cases fail for a round to be accepted. Wherever a comparison
     recommends `stop`, none does.
     """
-    signals = rounds[-1].stop_signals if rounds else None
     if passed:
         return "passed"
-    if signals and signals.overfit_risk == "high":
+    if rounds and rounds[-1].is_risky:
         return "review"
     if not winnable:
         return "stop"
     if len(rounds) > 1 and all(earlier.gain < _NEGLIGIBLE for earlier in rounds[-2:]):
-        return "converged"
-    return "budget_exhausted" if len(rounds) >= most else None
+        reason: Halt = "converged"
+    elif len(rounds) >= most:
+        reason = "budget_exhausted"
+    else:
+        return None
+    # The candidate that could not be run may have been the one that helps.
+    return "error" if rounds[-1].error and not rounds[-1].accepted else reason

@@ -4,7 +4,9 @@ import asyncio
 import json
 import random
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from typing import TypeVar
 
@@ -47,6 +49,7 @@ class Model:
         self.jobs = 1 if endpoint.weights else context.config.flags.jobs or self._settings.jobs
         self._halted: Halted | None = None
         self._failures = 0
+        self._drawing = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     @property
     def is_small(self) -> bool:
@@ -58,6 +61,11 @@ class Model:
 
     async def complete(self, request: Request, enough: Enough | None = None) -> Reply:
         """A reply as it is. One that is marked `early` satisfies `enough`."""
+        # Trials that run at once share the old text's second sample, and must get the same one.
+        async with self._drawing[self._key(request)] if request.sample else nullcontext():
+            return await self._complete(request, enough)
+
+    async def _complete(self, request: Request, enough: Enough | None) -> Reply:
         if reply := self.stored(request, enough):
             self.context.budget.cached += 1
             return reply

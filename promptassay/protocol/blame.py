@@ -9,7 +9,7 @@ from promptassay.text.lines import LineIndex
 from promptassay.text.prose import count, excerpt
 from promptassay.text.spans import Span
 
-Effect = Literal["needed", "harmful", "mixed", "unused", "unknown"]
+Effect = Literal["needed", "harmful", "mixed", "unclear", "unused", "unknown"]
 
 
 class Dependence(Payload):
@@ -33,11 +33,15 @@ class Dependence(Payload):
         needed, hurt = len(self.needed_by), len(self.hurts)
         depend = f"{count(needed, 'case')} {'depends' if needed == 1 else 'depend'} on this"
         if self.error:
-            return "not measured"
+            return f"at least {depend}" if self.effect == "needed" else "not measured"
+        if self.effect == "unclear":
+            return "no effect shows above chance"
         if hurt:
             passes = f"{count(hurt, 'case')} {'passes' if hurt == 1 else 'pass'} without this"
             said = f"{passes}, and {depend.replace('this', 'it')}" if needed else passes
             return f"hurts: {said}" if self.effect == "harmful" else said
+        if self.effect == "harmful":
+            return f"hurts: the score is {self.score_gain} higher without this"
         score = f" (score {self.score_gain:+} without it)" * bool(self.score_gain)
         return depend if needed else f"no case depends on this{score}"
 
@@ -64,6 +68,7 @@ class Blame(Payload):
     """Of the prompt as it is."""
     instructions: list[Dependence]
     errors: list[str]
+    nothing_passes: bool
 
     @property
     def best_removal(self) -> Patch | None:
@@ -78,12 +83,13 @@ class Blame(Payload):
             "needed": "needed",
             "harmful": "harmful",
             "mixed": "mixed",
+            "unclear": "within chance",
             "unused": "that no case depends on",
             "unknown": "not measured",
         }
         counts = [f"{effects.count(e)} {said}" for e, said in words.items() if e in effects]
-        caveat = " That is a fact about these tests, and not about real use." * (
-            "unused" in effects
-        )
-        instructions = count(len(effects), "instruction")
-        return f"{self.headline} on {self.model}. Of {instructions}: {', '.join(counts)}.{caveat}"
+        said = f"{self.headline} on {self.model}. {count(len(effects), 'instruction')}: "
+        caveat = "That is a fact about these tests, and not about real use."
+        if self.nothing_passes:
+            caveat = "No case passes, so none can depend on anything yet."
+        return f"{said}{', '.join(counts)}." + f" {caveat}" * ("unused" in effects)

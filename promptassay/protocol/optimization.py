@@ -47,17 +47,30 @@ class Round(Payload):
     result: Level | None = None
     verdict: Verdict | None = None
     """Against the best so far, on the accepting cases."""
+    on_reference: Verdict | None = None
     stop_signals: StopSignals | None = None
     complementarity: Complementarity | None = None
     version: int | None = None
+
+    @property
+    def is_risky(self) -> bool:
+        return bool(self.stop_signals and self.stop_signals.overfit_risk == "high")
+
+    @property
+    def error(self) -> str | None:
+        """Why a candidate could not be run, if one could not."""
+        return next((a.reason for a in self.attempts if a.status == "error"), None)
 
     def __str__(self) -> str:
         if not self.attempts:
             return "nothing new to try"
         first = self.attempts[0]
         if not (self.verdict and self.result):
-            return f"{count(len(self.attempts), 'candidate')} tried, and none helps"
+            why = "a call failed" if self.error else "none helps"
+            return f"{count(len(self.attempts), 'candidate')} tried, and {why}"
         counts = f"{self.verdict.wins} won, {self.verdict.losses} lost"
+        if there := self.on_reference:
+            counts += f"; on the reference {there.wins} won, {there.losses} lost"
         outcome = "accepted" if self.accepted else f"reverted, as {first.reason}"
         return f"{first.title} ({counts}; {self.result}): {outcome}"
 
@@ -70,6 +83,7 @@ class Sizes(Payload):
 
 class Optimization(Payload):
     split: Sizes
+    shorten: bool = False
     start: Level | None = None
     rounds: list[Round] = []
     reason: Halt | None = None

@@ -72,7 +72,8 @@ def _lines(report: FileReport) -> Iterator[str]:
         yield labelled(f"{problem.severity}[{problem.code}]", problem.message, colour)
         yield from _source(source, problem.span, colour, problem.id)
         if fix := problem.fix:
-            yield labelled("fix", fix.title + " (with --fix)" * fix.safe, "green")
+            flag = " (with check --fix)" if report.blame else " (with --fix)"
+            yield labelled("fix", fix.title + flag * fix.safe, "green")
         yield ""
     name, assessment = paint(shown_path(report.path), bold=True), report.assessment
     if report.drafted and not report.written:
@@ -132,29 +133,29 @@ def _lines(report: FileReport) -> Iterator[str]:
 def _optimized(report: FileReport, result: "Optimized") -> Iterator[str]:
     if result.text:
         yield from [*diff_lines(result.original, result.text), ""]
-    colour = "green" if result.text else None
-    yield f"{paint(shown_path(report.path), bold=True)}: {paint(result.summary, colour)}"
+    yield labelled(shown_path(report.path), result.summary, "green" if result.text else "yellow")
 
 
 def _blame(report: FileReport, blame: Blame) -> Iterator[str]:
-    lines = LineIndex(blame.prompt.text)
+    text, lines = blame.prompt.text, LineIndex(blame.prompt.text)
     for entry in blame.instructions:
         number, colour = lines.position(entry.span.start)[0] + 1, _EFFECTS.get(entry.effect)
         gutter, quote = paint("    |", "blue"), excerpt(masked(entry.text), _SOURCE_WIDTH)
         yield f"{paint(f'{number:>3} |', 'blue')} {paint(quote)}"
-        names = excerpt(
-            ", ".join(entry.hurts if entry.effect == "harmful" else entry.needed_by), 70
-        )
-        label = paint(entry.label, colour, dim=not colour)
-        yield f"{gutter}   {label}" + paint(f"  {names}", dim=True) * bool(names)
+        yield f"{gutter}   {paint(entry.label, colour, dim=not colour)}"
+        for detail in entry.details.splitlines() if colour else ():
+            yield f"{gutter}     {paint(excerpt(detail, 90), dim=True)}"
     yield ""
     if patch := blame.best_removal:
-        yield labelled(
-            "fixed" if report.written else "fix",
-            patch.title + " (with --fix)" * (not report.written),
-            "green",
-        )
-    yield f"{paint(shown_path(report.path), bold=True)}: {paint(blame.summary)}"
+        how = ("fixed", patch.title) if report.written else ("fix", f"{patch.title}, with --fix")
+        yield from [
+            labelled(*how, "green"),
+            *diff_lines(text, apply(text, [patch.edit]), "    "),
+            "",
+        ]
+    yield labelled(
+        shown_path(report.path), "Before that, " * report.written + blame.summary, "cyan"
+    )
 
 
 def message_lines(report: FileReport) -> Iterator[str]:

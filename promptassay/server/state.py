@@ -29,8 +29,9 @@ class PromptState:
     assessment: Assessment | None = None
     streaming: Assessment | None = None
     """The failures so far of a run under way."""
+    optimizing: bool = False
     optimization: Optimization | None = None
-    """One that is under way."""
+    """How far that has come."""
     blame: Blame | None = None
     obstacle: str | None = None
     """Why the last run could not start."""

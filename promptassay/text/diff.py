@@ -37,6 +37,14 @@ def changed_lines(text: str, other: str) -> list[Edit]:
     ]
 
 
+def merged(base: str, one: str, other: str) -> str | None:
+    """With the changes of both. None if they change the same place in different ways."""
+    ours, theirs = diff(base, one), diff(base, other)
+    if any(a != b and a.span.touches(b.span) for a in ours for b in theirs):
+        return None
+    return apply(base, dict.fromkeys([*ours, *theirs]))
+
+
 def only_adds(old: str, new: str) -> bool:
     return all(edit.span.start == edit.span.end for edit in diff(old, new))
 

@@ -113,6 +113,8 @@ class Bench:
     async def plan(self) -> Run:
         """The requests that the prompt makes."""
         prompt, files, cases = self.prompt, self.files, self.cases
+        for problem in prompt.problems:
+            raise AssayError(f"The changed text cannot be read: {problem.message}")
         skipped = {
             i: self._not_run(c) for i, c in enumerate(cases) if not self.grader.is_worth_a_call(c)
         }

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
-from promptassay.judge.acceptance import EVERY_CASE, FIX, Tally
+from promptassay.judge.acceptance import FIX, Tally, effect_of_removal
 from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Patch
-from promptassay.protocol.blame import Blame, Dependence, Effect
+from promptassay.protocol.blame import Blame, Dependence
 from promptassay.run.schedule import for_each
 from promptassay.text.diff import shrink
 from promptassay.text.prose import excerpt
@@ -16,11 +16,12 @@ from promptassay.text.spans import Edit, Span
 from promptassay.workflows.compare import require_cases
 from promptassay.workflows.engine import Job
 from promptassay.workflows.measure import OnCases
-from promptassay.workflows.offers import as_saved, with_counts
+from promptassay.workflows.offers import with_counts
 from promptassay.workflows.standing import Side
 from promptassay.workflows.trials import Trial
 from promptassay.workflows.workspace import Subject
-from promptassay.writer.removals import Part, parts, without
+from promptassay.writer.parts import Part, parts
+from promptassay.writer.removals import without
 
 _PRICED = 24
 """Of more instructions than these, an even sample is priced."""
@@ -75,6 +76,7 @@ class Blaming:
             headline=scoring.headline(run.results),
             instructions=[found[part] for part in self.parts],
             errors=list(dict.fromkeys(errors)),
+            nothing_passes=not any(case.status == "pass" for case in run.results),
         )
 
     async def _trial(self, part: Part) -> Trial | AssayError:
@@ -89,19 +91,24 @@ class Blaming:
         try:
             if isinstance(trial, AssayError):
                 raise trial
-            await trial.run(title, EVERY_CASE)
+            await trial.run_all(title)
             counts = await trial.confirm()
-            if FIX.is_met(counts) and FIX.is_met(saved := await as_saved(trial, title)):
-                removal = with_counts(self._removal(part, trial.new.bench.prompt.text), saved)
+            # What is left of a sentence with variables will do for measuring, but not for use.
+            if (
+                not part.kept
+                and FIX.is_met(counts)
+                and FIX.is_met(counts := await trial.as_saved(title))
+            ):
+                removal = with_counts(self._removal(part, trial.new.bench.prompt.text), counts)
         except AssayError as error:
             counts = Tally(errors=[str(error)])
         # A case that has no result with the instruction might depend on it.
         failed = [*counts.errors, *(case.error for case in self.whole.run.results if case.error)]
-        cases = self.whole.bench.cases
+        cases, effect = self.whole.bench.cases, effect_of_removal(counts)
         return Dependence(
             span=part.span,
             text=self.subject.prompt.say(part.span),
-            effect="unknown" if failed else _effect(counts),
+            effect="unknown" if failed and effect != "needed" else effect,
             needed_by=[cases[index].name for index in counts.broken],
             hurts=[cases[index].name for index in counts.fixed],
             score_gain=counts.gain,
@@ -119,11 +126,3 @@ class Blaming:
             instruction=f"Remove “{excerpt(prompt.say(part.span), 40)}”",
             finding_id="",
         )
-
-
-def _effect(counts: Tally) -> Effect:
-    if FIX.is_met(counts):
-        return "harmful"
-    if len(counts.broken) >= FIX.price * len(counts.fixed):
-        return "needed" if counts.broken else "unused"
-    return "mixed"

@@ -1,9 +1,11 @@
 """Has the writer make a round's candidates. It is shown only the cases that it may see."""
 
 import asyncio
+from collections import Counter
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 from typing import TypeVar
 
 from promptassay.errors import AssayError
@@ -13,7 +15,7 @@ from promptassay.prompt.formats import revised
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.optimization import EditMode
 from promptassay.run.schedule import both
-from promptassay.text.diff import diff, only_adds
+from promptassay.text.diff import merged, only_adds
 from promptassay.text.lines import plain
 from promptassay.text.prose import count, excerpt
 from promptassay.text.spans import apply
@@ -23,7 +25,8 @@ from promptassay.writer import by_model
 from promptassay.writer.brief import brief, fixable, setbacks
 from promptassay.writer.from_failures import spelled_out
 from promptassay.writer.guard import Guard
-from promptassay.writer.removals import Part, parts, without
+from promptassay.writer.parts import Part, parts
+from promptassay.writer.removals import without
 
 T = TypeVar("T")
 
@@ -42,8 +45,8 @@ class Complement:
     """A runner-up that is stronger than its round's winner in one criterion."""
 
     base: str
-    texts: tuple[str, str]
-    """The winner's and the runner-up's. Both were made from `base`."""
+    pair: tuple[Candidate, Candidate]
+    """The winner and the runner-up. Both were made from `base`."""
     criterion: str
 
 
@@ -54,6 +57,7 @@ class Candidates:
     complement: Complement | None = None
     _tried: set[str] = field(default_factory=set)
     _rejected: list[tuple[str, str, str]] = field(default_factory=list)
+    _drafts: set[str] = field(default_factory=set)
     _needed: set[str] = field(default_factory=set)
     """Passages whose removal was tried, and did not help."""
 
@@ -62,6 +66,7 @@ class Candidates:
 
     def rejected(self, guard: Guard, candidate: Candidate, outcome: str) -> None:
         """Copied examples are described and not shown, or the writer would copy them too."""
+        self.rule_out([candidate.text])
         old = guard.prompt
         new = old if candidate.mode == "add example" else revised(old, candidate.text, guard.files)
         self._rejected.append((old.template, new.template, f"{candidate.title}: {outcome}"))
@@ -88,28 +93,38 @@ class Candidates:
         return self._new(guard, found)
 
     async def shortening(self, guard: Guard, best: Side) -> list[Candidate]:
+        """A model knows what matters beyond the tests, so code cuts only where it got nowhere."""
         prompt, found = guard.prompt, []
-        request = by_model.shorten_request(prompt, setbacks(self._rejected).strip())
-        if draft := await self._ask(
-            request, lambda r: by_model.write_draft(self.writer, r, guard, [])
-        ):
-            found.append(
-                Candidate(f"Shortened by {self.writer.name}", _mode(prompt.text, draft), draft)
-            )
-        removable = self._removable(guard, [])
-        gone = await prune(best, removable, lambda some: self._without(guard, some, []))
-        self._needed |= {prompt.say(part.span) for part in removable if part not in gone}
-        if gone:
-            title = f"Remove {count(len(gone), 'passage')} that no case depends on"
-            found.append(Candidate(title, "delete", without(prompt, gone)))
+        request = by_model.shorten_request(guard, setbacks(self._rejected))
+        draft = await self._ask(request, lambda r: by_model.write_draft(self.writer, r, guard, []))
+        if draft and draft != prompt.text:
+            self._drafts.add(draft)
+            title = f"Shortened by {self.writer.name}"
+            found.append(Candidate(title, _mode(prompt.text, draft), draft))
+        if prompt.text not in self._drafts and (self._rejected or not found):
+            found += await self._pruned(guard, best)
         return self._new(guard, found)
+
+    async def _pruned(self, guard: Guard, best: Side) -> list[Candidate]:
+        prompt, removable = guard.prompt, self._removable(guard, [])
+        sections = Counter[int | None](
+            part.under for part in parts(prompt) if part.under is not None
+        )
+
+        def text_without(some: Sequence[Part]) -> str | None:
+            """No heading, caption or condition is left with nothing under it."""
+            emptied = sections.keys() - (sections - Counter(part.under for part in some)).keys()
+            return None if emptied else self._without(guard, some, [])
+
+        gone = await prune(best, removable, text_without)
+        self._needed |= {prompt.say(part.span) for part in set(removable) - set(gone)}
+        title = f"Remove {count(len(gone), 'passage')} that no case depends on"
+        return [Candidate(title, "delete", without(prompt, gone))] if gone else []
 
     def _new(self, guard: Guard, found: Sequence[Candidate]) -> list[Candidate]:
         self.rule_out([guard.prompt.text])
         distinct = {plain(candidate.text): candidate for candidate in reversed(found)}
-        new = [distinct[text] for text in reversed(distinct) if text not in self._tried]
-        self._tried.update(distinct)
-        return new
+        return [distinct[text] for text in reversed(distinct) if text not in self._tried]
 
     async def _ask(self, request: Request, write: Callable[[Request], Awaitable[T]]) -> T | None:
         """None from a writer that is too small, or whose replies are refused."""
@@ -140,18 +155,21 @@ class Candidates:
 
     async def _merged(self, guard: Guard, findings: Sequence[Finding]) -> list[Candidate]:
         """By code where the two changed different passages, and else by the model."""
-        if not (pair := self.complement):
+        if not (wanted := self.complement):
             return []
-        self.complement, text = None, None
-        with suppress(ValueError):
-            text = apply(pair.base, [edit for own in pair.texts for edit in diff(pair.base, own)])
-        if not text or guard.refusal(text, findings, from_failures=True):
-            winner, other = (revised(guard.prompt, own, guard.files) for own in pair.texts)
-            request = by_model.merge_request(winner, other, pair.criterion)
+        self.complement, texts = None, [candidate.text for candidate in wanted.pair]
+        title = f"Merge in the runner-up, for “{excerpt(wanted.criterion, 50)}”"
+        text = merged(wanted.base, *texts)
+        text = None if text and guard.refusal(text, findings, from_failures=True) else text
+        if any(c.mode == "add example" and c.text != guard.prompt.text for c in wanted.pair):
+            title += ", with examples copied from your tests"
+            return [Candidate(title, "add example", text)] if text else []
+        if not text:
+            winner, other = (revised(guard.prompt, own, guard.files) for own in texts)
+            request = by_model.merge_request(winner, other, wanted.criterion)
             text = await self._ask(
                 request, lambda r: by_model.write_draft(self.writer, r, guard, findings)
             )
-        title = f"Merge in the runner-up, for “{excerpt(pair.criterion, 50)}”"
         return [Candidate(title, "merge", text)] if text else []
 
     def _deletions(self, guard: Guard, findings: Sequence[Finding]) -> list[Candidate]:
@@ -161,16 +179,21 @@ class Candidates:
             p for p in self._removable(guard, findings) if p.span.of(prompt.text) in self.original
         ]
         own.sort(key=lambda part: not any(map(part.span.overlaps, named)))
-        chosen = own[:_DELETIONS_A_ROUND] if len(parts(prompt)) > 1 else []
-        self._needed |= {prompt.say(part.span) for part in chosen}
+        texts = ((part, self._without(guard, [part], findings)) for part in own)
+        chosen = dict(islice(((prompt.say(p.span), t) for p, t in texts if t), _DELETIONS_A_ROUND))
+        self._needed.update(chosen)
         return [
-            Candidate(f"Remove “{excerpt(prompt.say(p.span), 50)}”", "delete", without(prompt, [p]))
-            for p in chosen
+            Candidate(f"Remove “{excerpt(said, 50)}”", "delete", text)
+            for said, text in chosen.items()
         ]
 
     def _removable(self, guard: Guard, findings: Sequence[Finding]) -> list[Part]:
-        fresh = [p for p in parts(guard.prompt) if guard.prompt.say(p.span) not in self._needed]
-        return [p for p in fresh if not p.kept and self._without(guard, [p], findings)]
+        prompt, named = guard.prompt, [f.span for f in findings if f.names_passage]
+        kept = {span for span in guard.requirements if not any(map(span.overlaps, named))}
+        free = (
+            part for part in parts(prompt) if not (part.kept or part.is_data or part.span in kept)
+        )
+        return [part for part in free if prompt.say(part.span) not in self._needed]
 
     @staticmethod
     def _without(guard: Guard, gone: Sequence[Part], findings: Sequence[Finding]) -> str | None:

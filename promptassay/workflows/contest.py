@@ -6,8 +6,9 @@ from dataclasses import dataclass, replace
 
 from promptassay.errors import AssayError
 from promptassay.judge import ranking, scoring
-from promptassay.judge.acceptance import CANDIDATE, EVERY_CASE, NO_HARM
+from promptassay.judge.acceptance import CANDIDATE, NO_HARM, Bar
 from promptassay.judge.statistics import compare
+from promptassay.models.budget import OverBudget
 from promptassay.prompt.cases.model import Suite
 from promptassay.protocol.comparison import Complementarity
 from promptassay.protocol.optimization import Attempt
@@ -21,12 +22,20 @@ from promptassay.workflows.trials import Trial
 
 @dataclass(frozen=True)
 class Contest:
+    bar: Bar
     trials: dict[Candidate, Trial]
     finalists: list[Candidate]
     """Those that ran every case, the winner first."""
     complementarity: Complementarity | None = None
     runner_up: Candidate | None = None
     """The one that `complementarity` names."""
+
+    def has_failed(self, candidate: Candidate) -> bool:
+        """On its own merits: it was not only behind another, or stopped by a failed call."""
+        trial = self.trials[candidate]
+        so_far, ran_all = trial.tally, all(map(trial.new.run.has, trial.cases))
+        short = self.bar.is_hopeless(so_far) or (ran_all and not self.bar.is_met(so_far))
+        return short and not so_far.errors
 
     def attempt(self, candidate: Candidate) -> Attempt:
         """As it stands before any is compared."""
@@ -59,18 +68,24 @@ async def hold(candidates: Sequence[Candidate], best: Side, suite: Suite, shorte
 
     await for_each([] if shorten else trials.values(), probe, best.bench.target.jobs)
     finalists: list[Candidate] = []
-    leader: Side | None = None
+    leader = best
     for candidate in sorted(trials, key=lambda c: trials[c].tally.merit, reverse=True):
         trial = trials[candidate]
-        challenge = Trial(trial.new, leader or best)
-        if bar.is_hopeless(trial.tally) or not await challenge.run(title, bar, common):
-            continue
-        if await trial.run(title, EVERY_CASE) and not trial.tally.errors:
+        challenge = Trial(trial.new, leader)
+        try:
+            if bar.is_hopeless(trial.tally) or not await challenge.run(title, bar, common):
+                continue
+            await trial.run_all(title)
+        except OverBudget:
+            if not finalists:
+                raise
+            break
+        if bar.is_met(trial.tally) if shorten else not trial.tally.errors:
+            leader = trial.new if not finalists or challenge.tally.merit > (0, 0) else leader
             finalists.append(candidate)
-            leader = trial.new if not leader or challenge.tally.merit > (0, 0) else leader
             if shorten:
                 break  # it is the shortest that does no harm
-    return _ranked(Contest(trials, sorted(finalists, key=lambda c: len(c.text))), suite)
+    return _ranked(Contest(bar, trials, sorted(finalists, key=lambda c: len(c.text))), suite)
 
 
 def _ranked(contest: Contest, suite: Suite) -> Contest:
@@ -85,4 +100,4 @@ def _ranked(contest: Contest, suite: Suite) -> Contest:
     runner_up = named[signal.stronger_candidate_id] if signal else None
     if signal and runner_up:
         signal = signal.model_copy(update={"stronger_candidate_id": runner_up.title})
-    return Contest(contest.trials, [named[name] for name in order], signal, runner_up)
+    return Contest(contest.bar, contest.trials, [named[name] for name in order], signal, runner_up)

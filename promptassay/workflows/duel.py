@@ -7,6 +7,7 @@ from functools import lru_cache
 from promptassay.errors import AssayError
 from promptassay.judge.pairwise import Decision, Pair, PairJudge
 from promptassay.judge.rubric import Criterion
+from promptassay.judge.scoring import score_gain
 from promptassay.judge.statistics import Result, settle, verdict_of
 from promptassay.models.calls import Reply, Request
 from promptassay.prompt.cases.model import Assertion, Case
@@ -34,6 +35,11 @@ class Duel:
     @property
     def verdict(self) -> Verdict:
         return verdict_of(self.results)
+
+    @property
+    def gain(self) -> int:
+        """The left side's, in points of the score."""
+        return score_gain(*(side.results(self.shared) for side in (self.right, self.left)))
 
     @property
     def standing(self) -> Standing:

@@ -85,18 +85,21 @@ class Ground:
         subject = self._subject(new, indexes)
         return await plan_against(subject, self.frozen, old, reference, self.focus)
 
-    async def cost_of(self, rounds: int) -> Estimate:
-        """A round runs the usable cases for its winner, and about as many for the others."""
+    async def cost_of(self, runs: float) -> Estimate:
+        """Of the original, the held-out cases, and so many new runs of the usable cases."""
         bench = self.bench(self.subject.prompt.text, self.usable)
         run, fresh = await bench.plan(), bench.afresh(len(bench.samples))
-        total = await bench.estimate(run) + await fresh.estimate(run) * (2 * rounds)
-        return total + await self.cost_of_comparing(self.split.held_out)
+        total = await bench.estimate(run) + await fresh.estimate(run) * runs
+        return total + await self._cost_of_confirming(bench.prompt.text)
 
-    async def cost_of_comparing(self, indexes: Sequence[int]) -> Estimate:
-        """The original with a text that is not known yet."""
-        if not indexes:
+    async def keep_room_for(self, text: str) -> None:
+        """Set aside what it takes to put a text of this size to the held-out cases."""
+        self.frozen.job.context.budget.set_aside = await self._cost_of_confirming(text)
+
+    async def _cost_of_confirming(self, text: str) -> Estimate:
+        if not self.split.held_out:
             return Estimate()
-        plan = await self.comparison(self.subject.prompt.text, self.subject.prompt.text, indexes)
+        plan = await self.comparison(text, self.subject.prompt.text, self.split.held_out)
         new = replace(plan.sides[0], bench=plan.sides[0].bench.afresh(len(self.frozen.samples)))
         duel = replace(plan.duels[0], left=new)
         return await replace(plan, sides=[new, plan.sides[1]], duels=[duel]).estimate()
@@ -114,9 +117,16 @@ class Ground:
             tokens=sum(tokens(variant.template) for variant in side.bench.prompt.variants),
         )
 
-    def is_winnable(self, side: Side) -> bool:
-        """Whether any text could win enough of the accepting cases from this one."""
-        failing = sum(case.status == "fail" for case in self._on_accepting(side))
-        criteria = self.frozen.grader.criteria
+    def is_winnable(self, side: Side, shorten: bool) -> bool:
+        """Whether the accepting cases could accept any text in place of this one.
+
+        Raises if only failed calls stand in the way.
+        """
+        cases, criteria = self._on_accepting(side), self.frozen.grader.criteria
         judged = not all(has_one_answer(c, criteria(c)) for c in self._cases(self.accepting))
-        return failing >= (1 if judged else LEAD)
+        wanted, needed = ("pass", 1) if shorten else ("fail", 1 if judged else LEAD)
+        if sum(case.status == wanted for case in cases) >= needed:
+            return True
+        for case in filter(lambda case: case.error, cases):
+            raise AssayError(case.error)
+        return False

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import combinations
 
 from promptassay.errors import AssayError
-from promptassay.judge.acceptance import CANDIDATE, EVERY_CASE, FIX, NO_HARM, Tally
+from promptassay.judge.acceptance import CANDIDATE, FIX, NO_HARM, Tally
 from promptassay.models.budget import Estimate, OverBudget
 from promptassay.protocol import evaluation as wire
 from promptassay.protocol.assessment import Finding, Patch
@@ -18,13 +18,6 @@ from promptassay.writer.guard import Guard
 from promptassay.writer.patches import joined
 
 _MOST_PAIRS = 6
-
-
-async def as_saved(trial: Trial, title: str) -> Tally:
-    """What the next save will report. Only a judge that read the old text is asked again."""
-    saved = await Trial.of(trial.new.bench.as_saved, trial.old)
-    await saved.run(title, EVERY_CASE)
-    return await saved.confirm()
 
 
 def with_counts(patch: Patch, counts: Tally) -> Patch:
@@ -74,7 +67,7 @@ class Offers:
         trial, title = self._trials[patch], f"Trying fix {[*self._trials].index(patch) + 1}"
         own = [i for f in self.findings if f.id in patch.finding_ids for i in f.reasons]
         hopeful, counts = await trial.run(title, FIX, own), trial.tally
-        if hopeful and FIX.is_met(counts) and FIX.is_met(counts := await as_saved(trial, title)):
+        if hopeful and FIX.is_met(counts) and FIX.is_met(counts := await trial.as_saved(title)):
             self._helping[patch] = counts
         elif counts.errors:
             self._untested.append(patch)

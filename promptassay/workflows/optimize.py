@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from promptassay.config import Choice
 from promptassay.errors import AssayError
+from promptassay.judge.acceptance import does_worse
 from promptassay.judge.halting import halt
 from promptassay.models.budget import Estimate, OverBudget, dollars
 from promptassay.models.host import Captioned
@@ -22,6 +23,9 @@ from promptassay.workflows.rounds import Rounds
 from promptassay.workflows.standing import Side
 from promptassay.workflows.workspace import Subject
 
+_RUNS_A_ROUND = 3
+"""Of the usable cases: the winner's, and about two more for the others and the writer."""
+
 
 @dataclass(frozen=True)
 class Goal:
@@ -33,7 +37,9 @@ class Goal:
 
 async def estimate_optimizing(job: Job, subject: Subject, goal: Goal) -> Estimate:
     """If every round is played."""
-    return await (await Ground.set_up(job, subject, goal.focus)).cost_of(goal.rounds)
+    return await (await Ground.set_up(job, subject, goal.focus)).cost_of(
+        _RUNS_A_ROUND * goal.rounds
+    )
 
 
 async def optimize(
@@ -50,8 +56,13 @@ async def optimize(
     )
     candidates.rule_out([attempt.text for attempt in ranked if attempt.status == "rejected"])
     rounds = Rounds(ground, candidates, await _reference(job, ground, goal), goal.shorten)
-    loop = _Loop(job, rounds, goal.rounds, listener, Optimization(split=ground.sizes))
-    host, job.context.budget.in_all = job.context.host, await ground.cost_of(goal.rounds)
+    loop = _Loop(
+        job, rounds, goal.rounds, listener, Optimization(split=ground.sizes, shorten=goal.shorten)
+    )
+    host, job.context.budget.in_all = (
+        job.context.host,
+        await ground.cost_of(_RUNS_A_ROUND * goal.rounds),
+    )
     job.context.host = Captioned(host, loop.caption)
     try:
         return await loop.run()
@@ -95,18 +106,16 @@ class _Loop:
         """Says what went wrong, if a cap or a failure ended it."""
         ground, budget = self.rounds.ground, self.job.context.budget
         self._update()
-        budget.set_aside = await ground.cost_of_comparing(ground.split.held_out)
         try:
+            budget.admit(await ground.cost_of(1))  # with less, no round could be finished
+            await ground.keep_room_for(ground.subject.prompt.text)
             self.best = await ground.measure(ground.subject.prompt.text)
             self._update(start=ground.level(self.best))
             while not (reason := self._halt(self.best)):
                 played, self.best = await self.rounds.play(len(self.state.rounds) + 1, self.best)
                 self._update(rounds=[*self.state.rounds, played])
-                failed = [
-                    attempt.reason for attempt in played.attempts if attempt.status == "error"
-                ]
-                if failed and (len(failed) == len(played.attempts) or self.job.has_halted):
-                    raise AssayError(failed[0])
+                if played.error and (self.job.has_halted or budget.ran_out):
+                    raise AssayError(played.error)
         except AssayError as error:
             spent = isinstance(error, OverBudget) or budget.ran_out
             self._update(reason="budget_exhausted" if spent else "error")
@@ -114,28 +123,29 @@ class _Loop:
         finally:
             budget.set_aside = Estimate()
         self._update(reason=reason)
-        return None
+        errors = (played.error for played in reversed(self.state.rounds) if played.error)
+        return next(errors) if reason == "error" else None
 
     def _halt(self, best: Side) -> Halt | None:
         shorten, results = self.rounds.shorten, best.run.results
         passed = not shorten and all(case.status == "pass" or case.quoted for case in results)
-        winnable = shorten or self.rounds.ground.is_winnable(best)
+        winnable = self.rounds.ground.is_winnable(best, shorten)
         return halt(self.state.rounds, self.most, passed=passed, winnable=winnable)
 
     async def _conclude(self, trouble: str | None) -> Optimized:
         ground, run = self.rounds.ground, self.rounds.ground.usable
         original = ground.subject.prompt.text
-        if not self.best or self.state.reason == "error":
+        if not self.best:
             return Optimized(original, self.state, trouble=trouble)
         text = self.best.bench.prompt.text
         if text != original and ground.split.held_out:
             plan = await ground.comparison(text, original, ground.split.held_out)
-            errors = (await plan.run()).errors
-            self._update(verdict=(verdict := plan.duels[0].verdict))
-            if verdict.wins < verdict.losses:
+            errors, verdict = (await plan.run()).errors, plan.duels[0].verdict
+            if does_worse(verdict, plan.duels[0].gain):
                 text = original
             elif verdict.wins < verdict.losses + verdict.errors:
                 raise AssayError(f"The held-out cases could not all be run. {errors[0]}")
+            self._update(verdict=verdict)
             run = [*range(len(ground.frozen.cases))]
         assessment = await ground.assess(text, sorted(run))
         state = EvalState(halt=True, reason=self.state.reason, rounds=len(self.state.rounds))

@@ -26,54 +26,58 @@ class Optimized:
     @property
     def is_finished(self) -> bool:
         """Not if it was cancelled, a call failed, or there was no room for what it must do."""
-        return self.assessment is not None
+        return self.assessment is not None and self.state.reason != "error"
 
 
 def _outcome(result: Optimized) -> str:
     state, verdict = result.state, result.state.verdict
     if not (accepted := state.accepted):
-        nothing = "nothing improved on the prompt" if state.rounds else "no round was played"
-        return f"No change: {nothing}."
+        return "No change." if state.reason == "review" else "No change: nothing improved."
     assert state.start and accepted.result
     was, now = state.start, accepted.result
-    gained = (
-        f"from {was.passed}/{was.cases} to {now.passed}/{now.cases} of the cases that chose it, "
-        f"and from {was.tokens:,} to {count(now.tokens, 'token')}"
-    )
-    counts = verdict and (
-        f"{verdict.wins} won, {verdict.losses} lost{verdict.reservations} "
-        f"of {count(verdict.cases, 'held-out case')} ({verdict.outcome})"
-    )
-    name = f"v{accepted.version}, from round {accepted.number}"
-    if result.text and counts:
-        return f"{name}: {counts}. It went {gained}."
-    if result.text:
-        return f"{name}, went {gained}. That is unconfirmed: there are too few cases to hold out."
-    if verdict and verdict.wins < verdict.losses:
-        return f"No change: {name}, does worse than the original, with {counts}."
-    return f"No change yet: {name}, went {gained}. It is kept in the history, unconfirmed."
+    name = f"v{accepted.version} (round {accepted.number})"
+    size = f"from {was.tokens:,} to {count(now.tokens, 'token')}"
+    passes = f"from {was.passed}/{was.cases} to {now.passed}/{now.cases}"
+    where = " accepting cases" if state.split.held_out else " cases"
+    goes = f"{name} goes {size if state.shorten else f'{passes}{where}, and {size}'}."
+    if not verdict:
+        if result.text:
+            return f"{goes} That is unconfirmed, as there are too few cases to hold any out."
+        return f"{goes} It is kept in the history, unconfirmed and not applied."
+    held = count(verdict.cases, "held-out case")
+    counts = f"wins {verdict.wins} and loses {verdict.losses} of {held}{verdict.reservations}"
+    if not result.text:
+        lower = ", at a lower score" * (verdict.wins == verdict.losses)
+        return f"No change: {name} {counts}{lower}. It is kept in the history."
+    return f"{goes} It {counts}" + ("." if state.shorten else f" ({verdict.outcome}).")
 
 
 def _last_round(state: Optimization) -> str:
-    if not state.accepted or state.accepted is state.rounds[-1]:
+    tried = [played for played in state.rounds if played.attempts]
+    if not state.accepted or state.accepted is tried[-1]:
         return ""
-    return f"The last round, {state.rounds[-1].number}, was not accepted."
+    return f"Round {tried[-1].number} was not accepted."
 
 
 def _halt(result: Optimized) -> str:
-    state = result.state
-    rounds, usable = count(len(state.rounds), "round"), state.split.seen + state.split.accepting
-    spent = result.trouble or "More rounds may gain more."
+    state, trouble = result.state, result.trouble
+    usable = "case that is not held out" if state.split.held_out else "case"
+    last = state.rounds[-1].version if state.rounds else None
+    if state.shorten:
+        converged = "Nothing more can be cut."
+        stop = "No accepting case passes, so nothing would show what a shorter text loses."
+    else:
+        converged = "Two rounds gained next to nothing. Revisit the criteria, not the wording."
+        stop = f"Too few accepting cases fail for a round to win by {LEAD}."
     why = {
-        "passed": f"All {count(usable, 'case')} that it may learn from pass.",
-        "converged": "Two rounds gained next to nothing. Revisit the criteria and the cases, "
-        "rather than the wording.",
-        "budget_exhausted": spent,
-        "stop": f"Too few of the accepting cases fail for a round to win by {LEAD}.",
-        "review": "The last gain may not carry over, as it does not hold on the reference model. "
-        "Review it in the history.",
+        "passed": f"Every {usable} passes.",
+        "converged": converged,
+        "budget_exhausted": trouble or "That was the last round allowed.",
+        "stop": stop,
+        "review": f"v{last} gains here and loses on the reference model, so it is yours to review.",
         "cancelled": "Run it again to pick up from here.",
-        "error": result.trouble,
+        "error": trouble,
     }[state.reason or "error"]
-    also = f" {result.trouble}" if result.trouble not in (None, why) else ""
-    return f"Halted after {rounds} ({state.reason}). {why}{also}"
+    also = f" {trouble}" if trouble not in (None, why) else ""
+    when = f"after {count(len(state.rounds), 'round')}" if state.rounds else "at the start"
+    return f"Halted {when} ({state.reason}). {why}{also}"

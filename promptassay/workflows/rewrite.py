@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
+from promptassay.judge.acceptance import does_worse
 from promptassay.judge.statistics import compare
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.comparison import Verdict
@@ -90,12 +91,6 @@ async def _with_fixes(job: Job, subject: Subject, compared: Assessment) -> Asses
     return await Fixing(job, guard, measured, compared).run()
 
 
-def _margin(before: Sequence[CaseResult], after: Sequence[CaseResult]) -> tuple[int, int]:
-    """Cases gained, and then points gained, which decide where the cases do not."""
-    verdict = compare(before, after)
-    return verdict.wins - verdict.losses, scoring.score_gain(before, after)
-
-
 @dataclass(frozen=True)
 class _Rewriter:
     job: Job
@@ -164,11 +159,11 @@ class _Rewriter:
             if new.status == "error" != old.status:
                 raise AssayError(new.error)
         verdict, headline = compare(before, results), scoring.headline(results)
-        cases, points = margin = _margin(before, results)
-        score = f", score {points:+}" if points and not cases else ""
+        points = scoring.score_gain(before, results)
+        score = f", score {points:+}" if points and verdict.wins == verdict.losses else ""
         counts = f"{verdict.wins} fixed, {verdict.losses} broke{score}"
         result = f"{counts} ({verdict.outcome}); {headline}."
-        return Draft(text, result, headline, verdict, results, worse=margin < (0, -_TIE))
+        return Draft(text, result, headline, verdict, results, worse=does_worse(verdict, points))
 
     async def _confirmed(self, draft: Side, bench: Bench) -> list[CaseResult]:
         """The results before the draft, once those that it flips by chance are marked."""

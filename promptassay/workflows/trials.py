@@ -5,7 +5,9 @@ from dataclasses import dataclass, replace
 from itertools import takewhile
 from typing import TypeVar
 
+from promptassay.checks.derived import derive
 from promptassay.judge.acceptance import NO_HARM, Bar, Tally, can_gain, probe_size, tally
+from promptassay.models.budget import OverBudget
 from promptassay.protocol.assessment import digest
 from promptassay.workflows.bench import Bench
 from promptassay.workflows.standing import Side, confirm_flips
@@ -45,17 +47,41 @@ class Trial:
 
         Raises if a wave would pass a cap.
         """
-        bench, run = self.new.bench, self.new.run
-        for wave in self._waves(bar, first):
+        for wave in self._waves(first):
             if bar.is_hopeless(self.tally):
                 return False
-            if (part := run.only({index for index in wave if not run.has(index)})).requests:
-                bench.job.context.budget.admit(await bench.estimate(part))
-                await bench.run(part, title)
-                run.take_in(part)
+            await self._run(title, wave)
             if probe:
                 break
         return not bar.is_hopeless(self.tally)
+
+    async def run_all(self, title: str) -> None:
+        await self._run(title, self.cases)
+
+    async def _run(self, title: str, cases: Sequence[int]) -> None:
+        bench, run = self.new.bench, self.new.run
+        if (part := run.only({index for index in cases if not run.has(index)})).requests:
+            bench.job.context.budget.admit(await bench.estimate(part))
+            await bench.run(part, title)
+            run.take_in(part)
+
+    async def as_saved(self, title: str) -> Tally:
+        """The counts that the next save will report, where they differ from the frozen rubric's.
+
+        Its judge reads the new text, and its verdict leaves out the checks that the edit drops.
+        """
+        saved = await Trial.of(self.new.bench.as_saved, self.old)
+        try:
+            await saved.run_all(title)
+        except OverBudget:
+            return await self.confirm()
+        counts, bench = await saved.confirm(), saved.new.bench
+        own = [check for text in bench.prompt.variants for check in derive(text, bench.schema)]
+        if counts.errors or all(check in own for check in bench.requirements):
+            return counts
+        sides = (replace(side, run=side.run.held_to(own)) for side in (saved.new, saved.old))
+        # Where all that it fixes is the dropped check, those cases do pass once it is saved.
+        return shared if (shared := Trial(*sides).tally).fixed else counts
 
     async def confirm(self) -> Tally:
         """The tally, once the cases that flip by chance are out of it."""
@@ -64,11 +90,8 @@ class Trial:
         found = self.tally
         return replace(found, errors=[*found.errors, *unconfirmed.values()])
 
-    def _waves(self, bar: Bar, first: Collection[int]) -> Iterator[Sequence[int]]:
+    def _waves(self, first: Collection[int]) -> Iterator[Sequence[int]]:
         """Cases with something to gain come first. Files are often sorted, so these are not."""
-        if not bar.price:
-            yield self.cases
-            return
         before = {index: self.old.run.result(index) for index in self.cases}
         preferred = set(first)
         order = sorted(

@@ -58,8 +58,9 @@ def draft_request(prompt: Prompt, brief: str) -> Request:
     return _request("rewrite", prompt, brief)
 
 
-def shorten_request(prompt: Prompt, brief: str) -> Request:
-    return _request("shorten", prompt, brief)
+def shorten_request(guard: Guard, setbacks: str) -> Request:
+    kept = "\n".join(f"- {rule}" for rule in dict.fromkeys(guard.requirements.values()))
+    return _request("shorten", guard.prompt, as_data("requirements", kept or "None.") + setbacks)
 
 
 def merge_request(prompt: Prompt, other: Prompt, strength: str) -> Request:

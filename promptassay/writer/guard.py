@@ -18,10 +18,11 @@ from promptassay.text.prose import (
     content_words,
     excerpt,
     sentences,
+    tokens,
     without_code,
 )
 from promptassay.text.spans import Span, apply
-from promptassay.writer.requirements import lost_requirements
+from promptassay.writer.requirements import lost_requirements, requirements
 
 _OPENING_REMARK = re.compile(
     r"\W*(?:(?:sure|certainly|of course|okay|absolutely)\b[!,.]"
@@ -60,18 +61,25 @@ class Guard:
         """
         old, new = self.prompt, revised(self.prompt, text, self.files)
         named = [finding.span for finding in fixing if finding.names_passage]
-        musts = [criterion for priority, criterion in self.suite.criteria if priority == "must"]
         saved = parse(old.path, text, self.files)
         reasons = [
             _template(old, new),
             _logic(old, new, named),
             _as_saved(new, saved),
-            lost_requirements(old, new, named, musts),
+            lost_requirements(old, new, named, self._musts),
             self._gives_away(new),
         ]
         if not from_failures:
             reasons += [_manner(old, new, len(fixing), self.shortening), self._leaks(new)]
         return next((reason for group in reasons for reason in group), None)
+
+    @property
+    def requirements(self) -> dict[Span, str]:
+        return requirements(self.prompt, self._musts)
+
+    @property
+    def _musts(self) -> list[str]:
+        return [criterion for priority, criterion in self.suite.criteria if priority == "must"]
 
     def combine(self, patches: Sequence[Patch], findings: Sequence[Finding]) -> list[Patch]:
         """Those that are still safe when applied together. Of two that clash, the earlier stays."""
@@ -96,13 +104,13 @@ class Guard:
 def _template(old: Prompt, new: Prompt) -> Iterator[str]:
     if old.front_matter != new.front_matter:
         yield "it changes the front matter"
+    for problem in new.problems:
+        yield f"it breaks the template: {problem.message.rstrip('.')}"
     had, has = ({u.name for u in prompt.uses if not u.name.isdigit()} for prompt in (old, new))
     for name in sorted(had - has):
         yield f"it loses the variable `{name}`"
     for name in sorted(has - had):
         yield f"it adds the variable `{name}`, which nothing fills"
-    for problem in new.problems:
-        yield f"it breaks the template: {problem.message.rstrip('.')}"
     if not new.template:
         yield "it is empty"
 
@@ -168,7 +176,7 @@ def _manner(old: Prompt, new: Prompt, findings: int, shortening: bool) -> Iterat
     due = min(len(theirs), len(ours)) if shortening else len(theirs)
     if (len(theirs) > 40 or not old.variables) and 2 * len(theirs & ours) < due:
         yield "it answers the prompt, or replaces it, instead of revising it"
-    if shortening and len(after.encode()) > len(before.encode()):
-        yield "it is longer than before"
+    if shortening and after != before and tokens(after) >= tokens(before):
+        yield "it is no shorter than before"
     if len(after) > 1.25 * len(before) + 300 + 400 * findings:
         yield "it grows far more than the findings call for"

@@ -13,9 +13,10 @@ from promptassay.text.lines import line_end, line_start
 from promptassay.text.prose import code_blocks, trimmed
 from promptassay.text.spans import Edit, Span
 
-_OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,30}[:：]""")
+_OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,60}[:：][*_]*""")
 _CLOSER = re.compile(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
 _INSTRUCTION = re.compile(r"[\r\n][^\r\n]*\w[.!。][ \t]*[\r\n]")
+_ANNOUNCEMENT = re.compile(r"[ \t]*(?:#+ [^.!?\r\n]{1,30}|[^.!?\r\n]{1,30}[:：][*_]*)")
 _CUE = re.compile(r"\s*([^.!?\r\n]{1,20}[:：])")
 
 
@@ -25,6 +26,18 @@ class Layout:
         self.slot = _input_slot(prompt, cases)
         """The lines that present a case's input. None where the input follows the prompt."""
 
+    @property
+    def _end(self) -> int:
+        """Of the body, or the start of its last lines where those announce the input."""
+        text, body = self._prompt.unmarked, self._prompt.body
+        end = body.end
+        while not self.slot and (said := trimmed(text, Span(body.start, end))).end > said.start:
+            start = line_start(text, said.end)
+            if start <= said.start or not _ANNOUNCEMENT.fullmatch(text, start, said.end):
+                break
+            end = start
+        return end
+
     def instruct(self, text: str) -> Edit:
         """Add a paragraph after the last instruction that comes before the input."""
         prompt, text = self._prompt, self._as_text(text)
@@ -32,7 +45,7 @@ class Layout:
             span.start for span in [*example_turns(prompt), self.slot or Span(prompt.body.end, 0)]
         )
         system = [span.end for role, span in prompt.turns if role == "system"]
-        before = _outside_blocks(prompt, min([before, *system[:1]]))
+        before = _outside_blocks(prompt, min([before, *system[:1], self._end]))
         said = trimmed(prompt.unmarked, Span(prompt.body.start, before))
         if said.end > said.start:
             return Edit.insert(said.end, f"\n\n{text}")
@@ -55,20 +68,28 @@ class Layout:
         said = [(self._presented(case), as_text(case.answer)) for case in cases]
         pairs = [(self._as_text(given), self._as_text(answer)) for given, answer in said]
         at = self.slot.start if self.slot else prompt.body.end
-        if not prompt.role_marker:
+        turn = next(((r, span) for r, span in prompt.turns if span.touches(Span(at, at))), None)
+        role, rest = (
+            (turn[0], Span(self.slot.end, turn[1].end)) if turn and self.slot else ("", None)
+        )
+        # Turns in the middle of a system message would give the rest of it to the user.
+        if not prompt.role_marker or (
+            role == "system" and rest and rest.of(prompt.unmarked).strip()
+        ):
             cue = self.slot and _CUE.fullmatch(prompt.unmarked, self.slot.end, prompt.body.end)
             lead = f"{cue[1]} " if cue else ""
             # Without the tags, a model takes them for a series, and goes on making up more.
             shown = "".join(
                 f"<example>\n{given}\n{lead}{answer}\n</example>\n\n" for given, answer in pairs
             )
+            if not self.slot and self._end < at:
+                return Edit.insert(self._end, shown)
             return Edit.insert(at, shown if self.slot else f"\n\n{shown.rstrip()}")
         answering = "model" if prompt.format == dotprompt.NAME else "assistant"
         user, model = prompt.role_marker % "user", prompt.role_marker % answering
         shown = "".join(f"{given}\n{model}\n{answer}\n{user}\n" for given, answer in pairs)
         if not self.slot:
             return Edit.insert(at, f"\n{user}\n{shown.rstrip().removesuffix(user).rstrip()}")
-        role = next((role for role, span in prompt.turns if span.touches(Span(at, at))), "")
         asking = role == "user" or (not role and prompt.format == dotprompt.NAME)
         return Edit.insert(at, shown if asking else f"{user}\n{shown}")
 

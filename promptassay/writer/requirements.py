@@ -52,10 +52,19 @@ def lost_requirements(
         if span in derived:
             lost = not derived[span]
         else:
-            binding = _BINDS.search(rule) or any(_is_about(rule, must) for must in musts)
-            lost = bool(binding) and not any(_says_as_much(text, rule) for text in reworded)
+            lost = _binds(rule, musts) and not any(_says_as_much(text, rule) for text in reworded)
         if lost:
             yield f"it drops or changes the requirement “{excerpt(rule, 80)}”"
+
+
+def requirements(prompt: Prompt, musts: Sequence[str]) -> dict[Span, str]:
+    """The sentences that may not be dropped or weakened."""
+    derived = {check.span for check in derive(prompt)}
+    return {s: rule for s, rule in _said(prompt).items() if s in derived or _binds(rule, musts)}
+
+
+def _binds(sentence: str, musts: Sequence[str]) -> bool:
+    return bool(_BINDS.search(sentence)) or any(_is_about(sentence, must) for must in musts)
 
 
 def _said(prompt: Prompt) -> dict[Span, str]:

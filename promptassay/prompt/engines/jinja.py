@@ -70,7 +70,7 @@ def render_each(
     try:
         compiled = [environment.from_string(template) for template in templates]
     except TemplateError as error:
-        return [AssayError(f"The template cannot be read: {error}.")] * len(inputs)
+        return [AssayError(f"The template cannot be read: {str(error).rstrip('.')}.")] * len(inputs)
     results: list[list[str] | AssayError] = []
     for values in inputs:
         try:
