@@ -55,7 +55,6 @@ TASKS = {
         Task("instruction_induction/first_word_letter", "How does this word begin?"),
         Task("instruction_induction/sentiment", "What does the reviewer think?"),
         Task("instruction_induction/singular_to_plural", "Give only the plural, in lower case."),
-        Task("bbh/boolean_expressions", "Work this out."),
     ]
 }
 

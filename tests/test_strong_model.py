@@ -94,3 +94,37 @@ def test_a_useful_reply_wins_with_a_lesson_and_a_reworded_one_ties(work, endpoin
     assert (report["verdict"]["wins"], report["verdict"]["ties"]) == (1, 1)
     [lesson] = report["evaluation"]["metadata"]["compareInsights"]["learnableSignals"]
     assert "cause" in lesson
+
+
+def test_two_versions_that_changed_one_sentence_are_merged_into_one(work, endpoint):
+    text = "You write replies for the help desk of Fernleaf, a plant nursery.\nAnswer the customer %s\n\n{{email}}\n"
+    calm = {
+        "op": "replace",
+        "oldText": "kindly.",
+        "newText": "calmly and without exclamation marks.",
+    }
+    endpoint.script |= {
+        "target": lambda call: (
+            ("Hello." if "exclamation" in call.text else "Hello!")
+            + (" Team Fernleaf" if "Team Fernleaf" in call.text else " Best wishes")
+        ),
+        "patches": lambda call: {
+            "patches": [{"finding": 1, "instruction": "Stay calm", **calm}]
+            * ("kindly" in call.text)
+        },
+        "rewrite": lambda call: (
+            replay(call)
+            if "<other-version>" in call.text
+            else text % "warmly, and sign off as Team Fernleaf."
+        ),
+        "pair": {"reason": "alike", "winner": "tie"},
+    }
+    checks = [
+        {"type": "contains", "value": "Team Fernleaf"},
+        {"type": "not-contains", "value": "!"},
+    ]
+    tests = [{"vars": {"email": f"mail {n}"}, "assert": [checks[n % 2]]} for n in range(4)]
+    tree(work, {"a.prompt": text % "kindly.", "a.tests.yaml": json.dumps(tests)})
+    result = run_json("optimize", "a.prompt")
+    assert result.report["optimization"]["rounds"][-1]["attempts"][0]["mode"] == "merge"
+    assert result.statuses == ["pass"] * 4

@@ -66,8 +66,8 @@ class Run:
     async def recall(self) -> None:
         """Show this text's result if it is known without a call, unless it is shown already."""
         last = self.state.assessment
-        if last and last.prompt.text != self.document.text:
-            known = await recall(self.job, self.subject, last.focus)
+        if not last or last.prompt.text != self.document.text:
+            known = await recall(self.job, self.subject, last.focus if last else None)
             if known and self._is_newest:
                 self.state.assessment = known
                 publish(self.server, self.document.path)

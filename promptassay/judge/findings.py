@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from promptassay.checks.assertions import is_lost
 from promptassay.checks.constraints import bare
 from promptassay.checks.instructions import instructions
 from promptassay.judge.grading import Mark, status_of
@@ -128,9 +127,9 @@ class Diagnosis:
             for mark in failed[:1]:
                 yield _Cause("token-limit", "", limit, "the reply is cut off by this limit"), mark
         for mark in failed:
-            cause, check = self._cause(mark, reply.text), mark.criterion.code_check
+            cause = self._cause(mark, reply.text)
             # Of a reply that was cut off, only a wrong start is the instructions' fault.
-            if not limit or (check and is_lost(check, reply.text)):
+            if not limit or cause.code == "unlisted-label":
                 yield cause, mark
 
     def _source_of(self, assertion: Assertion) -> Span | None:

@@ -72,7 +72,9 @@ class Candidates:
         self._rejected.append((old.template, new.template, f"{candidate.title}: {outcome}"))
 
     async def improving(self, guard: Guard, seen: Assessment, best: Side) -> list[Candidate]:
-        prompt, findings = guard.prompt, fixable(seen.findings)
+        # The limit is not the writer's to raise, but it can ask for shorter replies.
+        cut_off = [finding for finding in seen.findings if finding.code == "token-limit"]
+        prompt, findings = guard.prompt, fixable(seen.findings) or cut_off
         patches = await asyncio.to_thread(spelled_out, guard, seen, best.bench.schema, more=True)
         told = brief(prompt, seen.model_copy(update={"patches": patches}), findings)
         told += setbacks(self._rejected)

@@ -30,6 +30,7 @@ _SHOWN_BY_EXAMPLE = (
     "wrong-fields",
     "extra-text",
     "wrong-answer",
+    "token-limit",
 )
 
 
@@ -122,8 +123,9 @@ class _Speller:
     def _is_wordy(self, finding: Finding) -> bool:
         """Most of its replies are sentences, where a word or two was expected."""
         results = [self._assessment.cases[index] for index in finding.reasons]
-        wordy = sum(len(words(r.output or "")) > 3 * len(words(r.expected or "")) for r in results)
-        return finding.code == "wrong-answer" and 2 * wordy > len(results)
+        sizes = [(len(words(r.output or "")), len(words(r.expected or ""))) for r in results]
+        wordy = sum(0 < 3 * expected < said for said, expected in sizes)
+        return finding.code in ("wrong-answer", "token-limit") and 2 * wordy > len(results)
 
     def _json_statement(self) -> tuple[str, str]:
         say, title = self._say, "State the JSON format"

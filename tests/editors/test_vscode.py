@@ -278,6 +278,5 @@ def test_optimise_then_blame_and_remove_what_hurts(open_in_vscode, endpoint, wor
     code.go_to(line=3)
     code.quick_fix("Remove “Be loud.” (fixes 1, breaks 0)")
     code.sees("18 cases depend on this (earlier run)")
-    if picture := os.environ.get("BLAME_SCREENSHOT"):
-        code.page.screenshot(path=picture)
+    expect(code.page.locator(".codelens-decoration")).to_contain_text("19/19 pass")
     expect(code.page.locator(".editor-instance .view-lines")).not_to_contain_text("loud")
