@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test lint docs tools vsix
+.PHONY: demo test stress lint docs tools vsix
 .DEFAULT_GOAL := test
 
 # Evaluate a flawed prompt on the local model, rewrite a copy, and evaluate that.
@@ -14,6 +14,10 @@ demo: .venv/installed
 test: lint tools
 	$(BIN)/pytest $(ARGS)
 
+# The tests under tests/stress at full size. `make test` runs a seeded slice of each.
+stress: .venv/installed
+	$(BIN)/pytest tests/stress --stress --numprocesses 2 -rP $(ARGS)
+
 lint: .venv/installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
@@ -24,7 +28,7 @@ lint: .venv/installed
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
 
-# Fetch Neovim, code-server and Node into .tools/.
+# Fetch the editors, Node and the model servers into .tools/.
 tools: .venv/installed
 	$(BIN)/python scripts/tools.py
 

@@ -12,7 +12,7 @@ from pydantic import ConfigDict, Field, ValidationError
 
 from promptassay.errors import AssayError
 from promptassay.protocol.base import Payload
-from promptassay.text.files import read_text
+from promptassay.text.files import leads_outside, read_text
 from promptassay.text.globs import ignore_spec
 from promptassay.text.lines import plain
 
@@ -82,7 +82,13 @@ class UserSettings(Settings):
     )
     retries: int = Field(2, ge=0, description="Further tries of a call that failed in passing.")
     timeout: float = Field(120.0, gt=0, description="Seconds to wait for a server's reply.")
-    jobs: int = Field(8, gt=0, description="Calls in flight to one server.")
+    jobs: int = Field(8, gt=0, description="The most calls in flight to one server.")
+    max_cache_megabytes: float = Field(
+        256, gt=0, description="Past this size, the oldest stored replies are dropped."
+    )
+    unload_after: float = Field(
+        600, gt=0, description="Seconds without a call until the local model frees its memory."
+    )
 
 
 @dataclass(frozen=True)
@@ -230,6 +236,10 @@ def load_config(
     user_file = flags.config or user_config_file()
     own = _toml(user_file) if flags.config or user_file.exists() else {}
     sources = {"the editor's settings": editor or {}}
+    if leads_outside(root / WORKSPACE_FILE, root):
+        raise AssayError(
+            f"{WORKSPACE_FILE} is a link that leads outside the workspace. Copy it in."
+        )
     if edited or (root / WORKSPACE_FILE).is_file():
         sources[WORKSPACE_FILE] = _toml(root / WORKSPACE_FILE, edited)
 

@@ -6,11 +6,13 @@ can stall or crash the server.
 
 import asyncio
 import contextlib
+import ctypes
 import faulthandler
 import inspect
 import itertools
 import os
 import pickle
+import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable
@@ -22,6 +24,7 @@ P = ParamSpec("P")
 T = TypeVar("T")
 Listener = Callable[[str, float | None], None]
 
+_SET_PARENT_DEATH_SIGNAL = 1
 _PROGRESS = 0  # the id under which the child reports progress; calls count from 1
 
 
@@ -48,6 +51,11 @@ class Worker:
     @property
     def alive(self) -> bool:
         return self._reader is not None and not self._reader.done()
+
+    @property
+    def status(self) -> int | None:
+        """With which the child ended."""
+        return self._process.returncode if self._process else None
 
     async def call(
         self, function: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
@@ -171,6 +179,9 @@ def claim_stdout() -> BinaryIO:
 def serve() -> None:
     global _replies
     _replies = claim_stdout()
+    if sys.platform == "linux":
+        # A closed pipe is not noticed while a library holds the GIL, so the kernel is asked too.
+        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
     loop = asyncio.new_event_loop()
     tasks: dict[int, asyncio.Task[None]] = {}
 

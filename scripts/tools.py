@@ -1,10 +1,11 @@
-"""Fetch the editors and Node from conda-forge into .tools/, for the tests and `make vsix`.
+"""Fetch editors, Node and model servers into .tools/, for the tests and `make vsix`.
 
 Run with the names of the tools that are wanted, or with none for all.
 """
 
 import asyncio
 import os
+import subprocess
 import sys
 from pathlib import Path
 
@@ -18,6 +19,9 @@ SPECS = {
     "nvim-0.11": "nvim 0.11.*",
     "nvim-0.12": "nvim 0.12.*",
     "code-server": "code-server 4.114.*",
+    "llama.cpp": "llama.cpp >=8000 cpu*",
+    # From PyPI, in an environment of its own: it pins libraries that promptassay uses too.
+    "litellm": "litellm[proxy]>=1.100,<2",
 }
 
 
@@ -25,9 +29,14 @@ async def fetch(name: str) -> None:
     spec, stamp = SPECS[name], FOLDER / name / "fetched"
     if stamp.is_file() and stamp.read_text() == spec:
         return
-    print(f"Fetching {spec} from conda-forge", flush=True)
-    records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
-    await install(records, FOLDER / name, show_progress=False)
+    print(f"Fetching {spec}", flush=True)
+    if name == "litellm":
+        uv, python = [sys.executable, "-m", "uv", "--quiet"], ["--python", str(FOLDER / name)]
+        subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, python[1]], check=True)
+        subprocess.run([*uv, "pip", "install", *python, spec], check=True)
+    else:
+        records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
+        await install(records, FOLDER / name, show_progress=False)
     stamp.write_text(spec)
 
 

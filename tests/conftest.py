@@ -19,6 +19,19 @@ SHARED = Path(__file__).parents[2] / "shared"
 COMMAND = str(Path(sys.executable).with_name("promptassay"))
 
 
+def pytest_addoption(parser):
+    parser.addoption("--stress", action="store_true", help="run tests/stress at full size")
+    parser.addoption(
+        "--fuzz-seconds", type=float, default=600, help="for each parser, under --stress"
+    )
+
+
+@pytest.fixture
+def size(request):
+    """Picks the slice that CI runs, or the full size under --stress."""
+    return lambda small, full: full if request.config.getoption("stress") else small
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch, request):
     """Each test has its own config and store, no keys, and no model unless it asks for the real one."""

@@ -24,6 +24,9 @@ class _Nobody:
     def progress(self, message: str, fraction: float | None = None) -> None:
         pass
 
+    def announce(self, estimate: str) -> None:
+        pass
+
     async def consent(self, subject: str, question: str) -> bool | None:
         return False
 

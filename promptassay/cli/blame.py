@@ -62,7 +62,9 @@ def command(
             return
         report.blame = await blaming.run()
         if fix and (patch := report.blame.best_removal):
-            keep_both(subject.source, fixed := apply(text, [patch.edit]), patch.title)
+            report.notices += keep_both(
+                subject.source, fixed := apply(text, [patch.edit]), patch.title
+            )
             replace_text(subject.prompt.path, text, fixed)
             report.written = True
 

@@ -70,7 +70,7 @@ def _report(path: Path, workspace: Workspace, tests: Path | None, fix: bool) -> 
             text, taken = safely_fixed(subject.prompt.text, own)
             if text == subject.prompt.text:
                 return report
-            keep_both(subject.source, text, "check --fix")
+            report.notices += keep_both(subject.source, text, "check --fix")
             replace_text(path, subject.prompt.text, text)
             workspace, report.fixed = Workspace(workspace.config), report.fixed + taken
     except AssayError as error:

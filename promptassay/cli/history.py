@@ -1,7 +1,8 @@
 """`promptassay history`."""
 
 import sys
-from contextlib import closing
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from promptassay.errors import AssayError
 from promptassay.protocol.assessment import Source
 from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import shown_path
-from promptassay.reports.terminal import diff_lines, paint
+from promptassay.reports.terminal import diff_lines, labelled, paint
 from promptassay.store.history import History
 from promptassay.text.files import read_text, replace_text
 from promptassay.workflows.versions import list_versions, restore
@@ -31,7 +32,7 @@ def command(file: Path, show: str | None, wanted: str | None, write: bool, outpu
     """List, print or restore a prompt's stored versions."""
     if write and not wanted:
         raise click.UsageError("--write needs --restore VERSION.")
-    with closing(History(store_folder())) as history:
+    with closing(History(store_folder())) as history, _reporting(history):
         current = Source(path=file, text=read_text(file) if file.exists() else "")
         if show:
             text = history.version(file, show).text
@@ -40,6 +41,15 @@ def command(file: Path, show: str | None, wanted: str | None, write: bool, outpu
             _restore(history, current, wanted, write, output)
         else:
             _list(history, current, output)
+
+
+@contextmanager
+def _reporting(history: History) -> Iterator[None]:
+    try:
+        yield
+    finally:
+        for notice in history.notices:
+            click.echo(labelled("note", notice, "cyan"), err=True)
 
 
 def _restore(history: History, current: Source, wanted: str, write: bool, output: str) -> None:

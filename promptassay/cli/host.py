@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import click
 
-from promptassay.reports.terminal import paint
+from promptassay.reports.terminal import labelled, paint
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -44,6 +44,9 @@ class Terminal:
             self._bar.stop()
             self._bar = None
         click.echo(line, err=True)
+
+    def announce(self, estimate: str) -> None:
+        self.say(labelled("estimate", estimate, "cyan"))
 
     async def consent(self, subject: str, question: str) -> bool | None:
         return None

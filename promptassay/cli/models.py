@@ -10,6 +10,7 @@ from promptassay.cli import options
 from promptassay.cli.finding import workspace_of
 from promptassay.cli.host import Terminal
 from promptassay.config import Flags, user_config_file
+from promptassay.models.budget import dollars
 from promptassay.models.endpoints import alternatives
 from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import NOT_SCORED
@@ -27,16 +28,18 @@ from promptassay.workflows.workspace import Workspace
 @options.output_format
 @options.model_flags
 def command(file: Path | None, download: bool, forget: bool, output: str, flags: Flags) -> None:
-    """Show which models are set, whether they answer, and what to fix.
+    """Show which models are set, whether they answer, what to fix, and today's spend.
 
     Each model gets one short call. With FILE, the models are those for that prompt.
     """
     workspace = workspace_of(file or Path.cwd().resolve(), replace(flags, no_cache=True))
     for notice in workspace.config.notices:
         click.echo(labelled("note", notice, "cyan"), err=True)
-    roles = asyncio.run(_diagnose(workspace, file, download, forget))
+    roles, (calls, cost) = asyncio.run(_diagnose(workspace, file, download, forget))
+    cap = workspace.config.cap("day")
     if output == "json":
-        click.echo(dumps([role.wire() for role in roles]))
+        today = {"calls": calls, "cost": round(cost, 6), "maxCalls": cap.calls, "maxCost": cap.cost}
+        click.echo(dumps([role.wire() | {"today": today} for role in roles]))
     else:
         for role in roles:
             source = paint(f"(from {role.source})", dim=True)
@@ -47,7 +50,9 @@ def command(file: Path | None, download: bool, forget: bool, output: str, flags:
                 *role.notes,
             ]
             click.echo("\n".join(f"       {line}" for line in lines if line))
-        click.echo(paint(f"\nUsable here: {', '.join(alternatives(workspace.config))}"))
+        spent = f"{calls:,} of {count(cap.calls, 'call')}, {dollars(cost)} of {dollars(cap.cost)}"
+        click.echo(f"\nToday, over all workspaces: {spent}")
+        click.echo(paint(f"Usable here: {', '.join(alternatives(workspace.config))}"))
         click.echo(paint(f"Your config: {flags.config or user_config_file()}"))
     if not all(role.ok for role in roles):
         raise click.exceptions.Exit(NOT_SCORED)
@@ -55,11 +60,15 @@ def command(file: Path | None, download: bool, forget: bool, output: str, flags:
 
 async def _diagnose(
     workspace: Workspace, file: Path | None, download: bool, forget: bool
-) -> list[RoleStatus]:
+) -> tuple[list[RoleStatus], tuple[int, float]]:
     async with Engine() as engine:
         if forget:
             forgotten = engine.history.forget(workspace.config.root)
             click.echo(f"Forgot {count(forgotten, 'answer')}.", err=True)
         with Terminal() as terminal:
             job = engine.job(workspace, terminal, engine.budget(workspace, "command"))
-            return await diagnose(job, workspace.prompt(file) if file else None, download=download)
+            roles = await diagnose(job, workspace.prompt(file) if file else None, download=download)
+        spent = job.context.budget.spent_today
+        for notice in engine.take_notices():
+            click.echo(labelled("note", notice, "cyan"), err=True)
+        return roles, spent

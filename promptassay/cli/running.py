@@ -66,6 +66,7 @@ async def _each(
                         )
             except AssayError as error:
                 report.error = str(error)
+            report.notices += engine.take_notices()
             if output == "text" and (lines := list(report_lines(report))):
                 click.echo("\n".join(lines))
             for line in message_lines(report):

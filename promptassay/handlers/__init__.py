@@ -7,6 +7,7 @@ from promptassay.handlers import (
     compare,
     completion,
     definition,
+    disk,
     dismiss,
     draft_tests,
     evaluate,
@@ -21,7 +22,7 @@ from promptassay.handlers import (
 from promptassay.server.app import PromptServer
 
 _COMMANDS = (evaluate, compare, rewrite, optimize, blame, draft_tests, dismiss, history, preview)
-_FEATURES = (lifecycle, sync, code_actions, code_lens, hover, completion, definition)
+_FEATURES = (lifecycle, sync, disk, code_actions, code_lens, hover, completion, definition)
 
 
 def register_all(server: PromptServer) -> None:

@@ -94,7 +94,7 @@ class _Actions:
             kind = Kind.QuickFix if here else Kind.RefactorRewrite
             yield self._command("Rewrite from evaluation", kind, commands.REWRITE)
         marks = {p.id: p.message for p in faults} | {f.id: f.message for f in here}
-        for own_id, message in marks.items():
+        for own_id, message in () if document.uri in self._server.untitled else marks.items():
             title = f"Dismiss {which(message, len(marks))}"
             yield self._command(title, Kind.QuickFix, commands.DISMISS, improvementId=own_id)
 
@@ -102,7 +102,7 @@ class _Actions:
         if taken:
             title = f"Apply {count(taken, 'safe fix', 'safe fixes')}"
             yield self._edit(title, diff(document.text, fixed), (), Kind.SourceFixAll)
-        if not is_partial(document.path):
+        if not (is_partial(document.path) or document.uri in self._server.untitled):
             yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:

@@ -28,6 +28,7 @@ def register(server: PromptServer) -> None:
         if (
             not document
             or is_partial(document.path)
+            or document.uri in server.untitled
             or not (state := server.states.get(document.path))
         ):
             return []

@@ -13,7 +13,7 @@ from promptassay.protocol.evaluation import Evidence, Severity
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
 from promptassay.server.state import PromptState, drift
-from promptassay.text.prose import excerpt
+from promptassay.text.prose import excerpt, printable
 from promptassay.text.spans import Span
 from promptassay.workflows.check import check, unknown_rules
 from promptassay.workflows.workspace import Subject, Workspace
@@ -146,7 +146,7 @@ def _diagnostics(
         yield diagnostic
     if not (assessment := state.shown):
         return
-    prompt = server.documents.get(assessment.prompt.path, assessment.prompt)
+    prompt = server.documents.get(assessment.prompt.path, state.subject.source)
     earlier = " (from an earlier run)" if state.is_stale(prompt.text) else ""
     if document.path == assessment.prompt.path:
         for finding, span in state.findings(document.text):
@@ -176,7 +176,7 @@ def _place(assessment: Assessment, index: int, document: Document) -> Span | Non
 
 
 def _why(case: Evidence) -> str:
-    return f"{case.case} got “{excerpt(case.actual or '', 80)}”: {case.reason}"
+    return printable(f"{case.case} got “{excerpt(case.actual or '', 80)}”: {case.reason}")
 
 
 def _related(
@@ -196,5 +196,5 @@ def _diagnostic(
     document: Document, span: Span, severity: Severity, code: str, message: str
 ) -> lsp.Diagnostic:
     return lsp.Diagnostic(
-        document.range(span), message, _SEVERITIES[severity], code, source="promptassay"
+        document.range(span), printable(message), _SEVERITIES[severity], code, source="promptassay"
     )

@@ -14,7 +14,7 @@ from promptassay.protocol.assessment import Assessment, Finding
 from promptassay.protocol.evaluation import Evidence
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
-from promptassay.text.prose import count, excerpt
+from promptassay.text.prose import count, excerpt, printable
 from promptassay.text.spans import Span
 
 _CASES_SHOWN = 3
@@ -42,7 +42,7 @@ def register(server: PromptServer) -> None:
             kind, texts = lsp.MarkupKind.Markdown, [_markdown(note) for note in notes]
         else:
             kind, texts = lsp.MarkupKind.PlainText, [note.text for note in notes]
-        content = lsp.MarkupContent(kind, "\n\n".join(dict.fromkeys(texts)))
+        content = lsp.MarkupContent(kind, printable("\n\n".join(dict.fromkeys(texts))))
         return lsp.Hover(content, document.range(notes[0].span))
 
 

@@ -4,13 +4,17 @@ import asyncio
 import contextlib
 import os
 import sys
+from collections.abc import Mapping
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
 from promptassay.handlers.diagnostics import recheck_all
+from promptassay.handlers.disk import watch
 from promptassay.server.app import PromptServer
+from promptassay.server.documents import path_of
 
 _SECTION = "promptassay"
 _CLIENTS_OWN = ("server", "trace")
@@ -19,18 +23,24 @@ _CLIENTS_OWN = ("server", "trace")
 def register(server: PromptServer) -> None:
     initial: dict[str, Any] = {}
 
-    def adopt(settings: Any) -> None:
-        given = {key: value for key, value in _section(settings).items() if value not in (None, "")}
-        server.settings = initial | given
+    def given(settings: Any) -> dict[str, Any]:
+        return initial | {k: v for k, v in _section(settings).items() if v not in (None, "")}
+
+    def adopt(settings: Any, by_folder: Mapping[Path, Any] | None = None) -> None:
+        server.settings = given(settings)
+        server.folder_settings = {f: given(own) for f, own in (by_folder or {}).items() if own}
         recheck_all(server)
 
     async def pull() -> None:
         try:
             if server.supports("workspace.configuration"):
-                wanted = lsp.ConfigurationParams([lsp.ConfigurationItem(section=_SECTION)])
+                uris = [*server.workspace.folders] if len(server.workspace.folders) > 1 else []
+                items = [lsp.ConfigurationItem(uri, _SECTION) for uri in [None, *uris]]
                 with contextlib.suppress(JsonRpcException, TimeoutError):
-                    answer = await asyncio.wait_for(server.workspace_configuration_async(wanted), 5)
-                    adopt(answer[0] if answer else None)
+                    asked = server.workspace_configuration_async(lsp.ConfigurationParams(items))
+                    common, *own = await asyncio.wait_for(asked, 5) or [None]
+                    paths = zip(map(path_of, uris), own, strict=False)
+                    adopt(common, {path.resolve(): found for path, found in paths if path})
         finally:
             server.settings_known.set()
 
@@ -43,6 +53,12 @@ def register(server: PromptServer) -> None:
 
     @server.feature(lsp.INITIALIZED)
     def initialized(_: lsp.InitializedParams) -> None:
+        server.start("settings", pull())
+        server.start("watch the disk", watch(server))
+
+    @server.feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
+    def folders_changed(_: lsp.DidChangeWorkspaceFoldersParams) -> None:
+        recheck_all(server)
         server.start("settings", pull())
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)

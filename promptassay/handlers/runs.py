@@ -146,3 +146,4 @@ async def running(
         refresh_lenses(server)
         for notice in (*workspace.config.notices, *job.context.notices):
             server.tell(notice, lsp.MessageType.Info, once=True)
+        server.tell_of_the_store()

@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from functools import cache
 from statistics import fmean
@@ -69,7 +70,8 @@ class Exam:
     @property
     def outcome(self) -> Outcome | None:
         if not self._outcome and (stored := self._judge.context.cache.get(self._key)):
-            self._outcome = Outcome(*json.loads(stored))
+            with suppress(ValueError, TypeError):  # damaged; it sits the exam again
+                self._outcome = Outcome(*json.loads(stored))
         return self._outcome
 
     @property

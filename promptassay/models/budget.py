@@ -89,6 +89,11 @@ class Budget:
             cost=None if self._unpriced else round(self._spent, 6),
         )
 
+    @property
+    def spent_today(self) -> tuple[int, float]:
+        """Calls and dollars, over all processes."""
+        return self._history.spent(date.today().isoformat())
+
     def admit(self, estimate: Estimate) -> None:
         """Raise `OverBudget` if this work would not fit."""
         self.expected = estimate + self.set_aside
@@ -97,7 +102,7 @@ class Budget:
         estimate = self.expected
         used: dict[Scope, tuple[int, float]] = {
             self._scope: (self._calls, self._spent),
-            "day": self._history.spent(date.today().isoformat()),
+            "day": self.spent_today,
         }
         for scope, (calls, cost) in used.items():
             cap = self.config.cap(scope)

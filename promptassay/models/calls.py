@@ -1,13 +1,14 @@
 """Requests, replies, and the ways in which a call fails."""
 
-import math
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from promptassay.errors import AssayError
 from promptassay.prompt.model import Message
-from promptassay.text.prose import excerpt, tokens
+from promptassay.text.prose import tokens
+
+TOO_SLOW = "no reply in time; `timeout` in your config allows longer"
 
 Enough = Callable[[str], bool]
 """Given the start of a reply, whether the rest can be done without."""
@@ -54,6 +55,8 @@ class Reply:
     """In a case with several turns, the replies before this one."""
     logprobs: dict[str, float] = field(default_factory=dict, hash=False)
     """Of the likeliest first tokens, if they were asked for and the server gives them."""
+    remark: str = ""
+    """What the back end changed in the request."""
 
 
 class CallFailed(AssayError):
@@ -83,41 +86,13 @@ class Refused(AssayError):
         super().__init__(detail)
         self.status, self.retry_after = status, retry_after
 
+    @property
+    def is_overload(self) -> bool:
+        return self.status in (429, 503, 529) or str(self) == TOO_SLOW
+
 
 class Backend(Protocol):
     async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
         """Make one call. `body` is a chat completion request in OpenAI's shape."""
 
     async def close(self) -> None: ...
-
-
-def read_completion(data: Any, origin: str) -> Reply:
-    """A chat completion in OpenAI's shape."""
-    try:
-        choice, usage = data["choices"][0], data.get("usage") or {}
-        message, finish = choice["message"], choice.get("finish_reason")
-        text = message.get("content")
-        if isinstance(text, list):
-            text = "".join(part.get("text", "") for part in text)
-        text = text or message.get("refusal") or ("" if finish == "length" else text)
-        if not isinstance(text, str) or finish == "content_filter":
-            raise CallFailed(f"{origin} answered without text (finish reason: {finish}).")
-        return Reply(
-            text.encode(errors="replace").decode(),  # JSON can carry half a surrogate pair
-            "limit" if finish == "length" else "whole",
-            int(usage.get("prompt_tokens") or 0),
-            int(usage.get("completion_tokens") or 0),
-            logprobs=_first_logprobs(choice),
-        )
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError):
-        advice = "Check that the base URL is that of an OpenAI-compatible API."
-        raise CallFailed(f"{origin} gave no completion: {excerpt(str(data))} {advice}") from None
-
-
-def _first_logprobs(choice: Any) -> dict[str, float]:
-    try:
-        listed = choice["logprobs"]["content"][0]["top_logprobs"]
-        ranked = sorted((float(entry["logprob"]), str(entry["token"])) for entry in listed)
-    except (KeyError, IndexError, TypeError, ValueError):
-        return {}  # servers that have none say so in many ways
-    return {token: min(logprob, 0) for logprob, token in ranked if math.isfinite(logprob)}

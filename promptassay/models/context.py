@@ -24,6 +24,7 @@ class Context:
     notices: list[str] = field(default_factory=list)
     fresh: set[str] = field(default_factory=set)
     """Keys of the replies that were received in this run."""
+    _announced: bool = False
     _allowed: dict[str, bool] = field(default_factory=dict)
     _asking: asyncio.Lock = field(default_factory=asyncio.Lock)
 
@@ -37,6 +38,10 @@ class Context:
 
     async def permit(self, endpoint: Endpoint) -> None:
         """Ask before a download, and before a workspace's text first leaves this machine."""
+        estimate = self.budget.in_all or self.budget.expected
+        if estimate.cost >= 0.01 and not self._announced:
+            self._announced = True
+            self.host.announce(str(estimate))
         if endpoint.weights and not endpoint.weights.file.exists():
             subject = f"download {endpoint.weights.download}"
             question = (
@@ -47,7 +52,7 @@ class Context:
             question = (
                 f"May promptassay send prompts and test cases from {self.config.root.name} to "
                 f"{endpoint.name} at {endpoint.remote_origin}? "
-                f"This run takes {self.budget.in_all or self.budget.expected}."
+                f"This run takes {estimate}."
             )
         else:
             return

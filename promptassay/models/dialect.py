@@ -10,7 +10,10 @@ _DISPENSABLE = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "fr
 # A complaint about a value, or about one schema, must not change what other prompts send.
 _UNSUPPORTED = re.compile(
     r"support|unavailable|unknown|unrecognized|not (?:allowed|permitted|accepted)|deprecated"
-    r"|only the default|cannot both|type' must be|max_completion_tokens"
+    r"|only the default|type'? must be|max_completion_tokens"
+)
+_ONE_SCHEMA = re.compile(
+    r"invalid schema|json schema (?:contains|conversion)|failed to parse grammar"
 )
 _STRUCTURE_WORDS = ("response_format", "json_schema", "json_object", "structured output")
 
@@ -18,6 +21,9 @@ _STRUCTURE_WORDS = ("response_format", "json_schema", "json_object", "structured
 class Dialect:
     def __init__(self) -> None:
         self._refused: set[str] = set()
+        self._refused_schemas: set[str] = set()
+        self._one_sampler = False
+        """It takes `temperature` or `top_p`, and not both."""
 
     def body(self, model: str, request: Request, token_limit: int) -> dict[str, Any]:
         messages = [message.wire() for message in request.messages]
@@ -25,25 +31,49 @@ class Dialect:
         body |= request.parameters
         if "max_tokens" in self._refused:
             body["max_completion_tokens"] = body["max_tokens"]
-        # OpenAI's JSON mode is refused unless the messages mention JSON.
-        unmentioned = request.schema == {} and "json" not in str(messages).lower()
-        if request.schema is not None and (unmentioned or "response_format" in self._refused):
-            fitting = (
-                f" that fits this schema: {json.dumps(request.schema)}" if request.schema else "."
-            )
-            messages[-1]["content"] += f"\n\nReply with JSON only{fitting}"
-        elif request.schema:
-            named = {"name": "reply", "schema": request.schema}
-            body["response_format"] = {"type": "json_schema", "json_schema": named}
-        elif request.schema is not None:
-            body["response_format"] = {"type": "json_object"}
+        if self._one_sampler and "top_p" in body:
+            del body["top_p" if "temperature" in request.parameters else "temperature"]
+        if request.schema is not None:
+            form = self._structure(request)
+            body |= {"response_format": form} if form else {}
+            # OpenAI's JSON mode is refused unless the messages mention JSON.
+            is_said = "json" in str(messages).lower() if form and not request.schema else False
+            if not is_said and (not form or form["type"] == "json_object"):
+                schema = f" that fits this schema: {json.dumps(request.schema)}"
+                messages[-1]["content"] += (
+                    f"\n\nReply with JSON only{schema if request.schema else '.'}"
+                )
         return {key: value for key, value in body.items() if key not in self._refused}
+
+    def _structure(self, request: Request) -> dict[str, Any] | None:
+        """The strictest form that the server takes: the schema, any JSON object, or none."""
+        schema = request.schema or {}
+        if "response_format" in self._refused:
+            return None
+        if schema and not self._refused_schemas & {"any", json.dumps(schema)}:
+            return {"type": "json_schema", "json_schema": {"name": "reply", "schema": schema}}
+        return {"type": "json_object"} if schema.get("type", "object") == "object" else None
 
     def learn(self, body: dict[str, Any], refusal: Refused) -> str | None:
         """If the refusal names something in `body` that can be done without, say what changes."""
         said = str(refusal).lower()
-        if refusal.status not in (400, 422) or not _UNSUPPORTED.search(said):
+        if refusal.status not in (400, 422):
             return None
+        schema = body.get("response_format", {}).get("json_schema", {}).get("schema")
+        if schema and _ONE_SCHEMA.search(said):
+            self._refused_schemas.add(json.dumps(schema))
+            return "cannot enforce a schema, so it is asked for in words"
+        if "cannot both" in said and {"temperature", "top_p"} <= body.keys():
+            self._one_sampler = True
+            return "takes only one of `temperature` and `top_p`, so a file's temperature goes first"
+        if not _UNSUPPORTED.search(said):
+            return None
+        if "stop" in body and re.search(r"['`\"]stop['`\"]", said):
+            self._refused.add("stop")
+            return "refuses `stop`, so its replies are cut at those texts here"
+        if schema and re.search(r"json_schema|json_object|response_format[. ]type", said):
+            self._refused_schemas.add("any")
+            return "takes no schema, so JSON mode is used and the schema is asked for in words"
         if "max_tokens" in body and "max_completion_tokens" in said and "too large" not in said:
             self._refused.add("max_tokens")
             return "takes `max_completion_tokens` in place of `max_tokens`"

@@ -11,7 +11,7 @@ from promptassay.config import Alias, Choice, Config, Price, user_config_file
 from promptassay.errors import AssayError
 from promptassay.models.local.weights import Weights
 from promptassay.models.openai_compatible import completions_url, is_loopback, origin
-from promptassay.text.files import read_text
+from promptassay.text.files import leads_outside, read_text
 from promptassay.text.lines import plain
 
 
@@ -94,6 +94,12 @@ class Endpoint:
             return (self.kind, self.weights.identity)
         return (self.kind, completions_url(self.url), self.model)
 
+    def without_key(self, text: str) -> str:
+        """A server may repeat the key in a reply or an error. A short one is only a placeholder."""
+        return (
+            text.replace(self.key.value, "[key]") if self.key and len(self.key.value) > 7 else text
+        )
+
     @property
     def remote_origin(self) -> str | None:
         return None if self.weights or is_loopback(self.url) else origin(self.url)
@@ -163,7 +169,7 @@ def find_key(variables: tuple[str, ...], config: Config) -> Key | None:
         if value := os.environ.get(variable, "").strip():
             return _key(value, f"{variable} in the environment")
     file = config.root / ".env"
-    if not file.is_file():
+    if not file.is_file() or leads_outside(file, config.root):
         return None
     from dotenv import dotenv_values
 
@@ -181,7 +187,7 @@ def _key(value: str, source: str) -> Key:
 
 
 def _needs_key(name: str, variable: str) -> str:
-    return f"{name} needs a key. Set {variable} in your environment or in the workspace's .env."
+    return f"{name} needs a key. Set {variable} in your environment or in the workspace's own .env."
 
 
 def _checked(url: str) -> str:

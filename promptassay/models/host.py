@@ -8,6 +8,9 @@ from typing import Protocol
 class Host(Protocol):
     def progress(self, message: str, fraction: float | None = None) -> None: ...
 
+    def announce(self, estimate: str) -> None:
+        """Before the first call of work that is estimated at a cent or more."""
+
     async def consent(self, subject: str, question: str) -> bool | None:
         """None if asking is needless, as a command typed at the terminal is its own consent."""
 
@@ -24,6 +27,9 @@ class Captioned:
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         self.host.progress(" · ".join(filter(None, [self.caption(), message])), fraction)
+
+    def announce(self, estimate: str) -> None:
+        self.host.announce(estimate)
 
     async def consent(self, subject: str, question: str) -> bool | None:
         return await self.host.consent(subject, question)

@@ -1,11 +1,15 @@
 """Hosted providers, through litellm. It is slow to import, so it lives in a worker."""
 
+import asyncio
 import os
-from functools import cache
+import re
+from dataclasses import replace
+from functools import cache, partial
 from typing import Any
 
-from promptassay.models.calls import Enough, Halted, Refused, Reply, read_completion
-from promptassay.models.openai_compatible import is_loopback, retry_after
+from promptassay.models.calls import TOO_SLOW, Enough, Halted, Refused, Reply
+from promptassay.models.completions import read_completion
+from promptassay.models.openai_compatible import is_loopback, origin, retry_after
 from promptassay.worker import Worker
 
 
@@ -43,20 +47,33 @@ def _litellm() -> Any:
 
 async def _complete(options: dict[str, Any], url: str) -> Reply:
     litellm = _litellm()
+    call, remark = partial(litellm.acompletion, **options, num_retries=0, max_retries=0), ""
     try:
-        response = await litellm.acompletion(
-            **options, num_retries=0, max_retries=0, drop_params=True
-        )
-    except litellm.Timeout:
-        raise Refused("no reply in time; `timeout` in your config allows longer") from None
+        async with asyncio.timeout(options["timeout"]):
+            try:
+                response = await call(drop_params=False)
+            except litellm.UnsupportedParamsError as error:  # nothing was sent
+                said = str(error).partition("To drop")[0]
+                names = ", ".join(
+                    f"`{name}`" for name in options if re.search(rf"\b{name}['=]", said)
+                )
+                remark = f"does not take {names or 'a parameter'}, so that is left out"
+                response = await call(drop_params=True)
+    except (litellm.Timeout, TimeoutError):
+        raise Refused(TOO_SLOW) from None
     except Exception as error:  # litellm's errors share no base class of its own
         if _never_connected(error):
             advice = "Start the server." if is_loopback(url) else "Check your network and proxy."
-            raise Halted(f"Cannot reach {url}. {advice}") from None
+            raise Halted(f"Cannot reach {origin(url)}. {advice}") from None
         headers = getattr(error, "litellm_response_headers", None) or {}
         detail = str(getattr(error, "message", error)).removeprefix("litellm.")
         raise Refused(detail, getattr(error, "status_code", 0), retry_after(headers)) from None
-    return read_completion(response.model_dump(warnings=False), url)
+    reply = replace(
+        read_completion(response.model_dump(warnings=False), origin(url)), remark=remark
+    )
+    # Where it gets JSON from Anthropic through a tool, litellm says `stop` even at the limit.
+    spent = "response_format" in options and reply.output_tokens == options.get("max_tokens")
+    return replace(reply, ending="limit") if spent else reply
 
 
 def _never_connected(error: BaseException | None) -> bool:

@@ -1,5 +1,6 @@
 """Any server that speaks OpenAI's chat completions, over httpx."""
 
+import asyncio
 import json
 import time
 from collections.abc import Mapping
@@ -8,11 +9,13 @@ from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
 
-from promptassay.models.calls import Enough, Halted, Refused, Reply, read_completion
-from promptassay.text.prose import excerpt
+from promptassay.models.calls import TOO_SLOW, CallFailed, Enough, Halted, Refused, Reply
+from promptassay.models.completions import complaint, read_completion
 
 if TYPE_CHECKING:
     import httpx
+
+_LARGEST_REPLY = 32_000_000
 
 
 def is_loopback(url: str) -> bool:
@@ -38,6 +41,8 @@ def completions_url(base_url: str) -> str:
 def retry_after(headers: Mapping[str, str]) -> float | None:
     value = headers.get("retry-after", "")
     try:
+        if exact := headers.get("retry-after-ms"):
+            return float(exact) / 1000
         return (
             float(value)
             if value[:1].isdigit()
@@ -51,11 +56,11 @@ class OpenAICompatible:
     def __init__(self, base_url: str, key: str | None, timeout: float | None) -> None:
         import httpx
 
-        self._url = completions_url(base_url)
+        self._url, self._timeout = completions_url(base_url), timeout
         self._shown = origin(self._url) + urlsplit(self._url).path
         self._client = httpx.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(timeout, connect=10),
+            timeout=httpx.Timeout(None, connect=10),
             limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
             trust_env=not is_loopback(base_url),  # a proxy cannot reach this machine's loopback
             verify=not (
@@ -71,22 +76,38 @@ class OpenAICompatible:
         if enough:
             body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
-            async with self._client.stream(
-                "POST", self._url, json=body, headers=headers
-            ) as response:
+            # Over the whole reply: httpx's own starts anew with each byte of one that trickles in.
+            async with (
+                asyncio.timeout(self._timeout),
+                self._client.stream("POST", self._url, json=body, headers=headers) as response,
+            ):
                 if enough and response.is_success:
                     return await self._read_stream(response, enough)
-                await response.aread()
+                data = await self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             advice = "Start the server, or correct its base URL."
             raise Halted(f"Cannot reach {self._shown} ({error or 'timed out'}). {advice}") from None
-        except httpx.TimeoutException:
-            raise Refused("no reply in time; `timeout` in your config allows longer") from None
+        except TimeoutError:
+            raise Refused(TOO_SLOW) from None
         except httpx.HTTPError as error:
             raise Refused(f"the connection broke ({type(error).__name__})") from None
         if not response.is_success:
-            raise Refused(_complaint(response), response.status_code, retry_after(response.headers))
-        return read_completion(_json_or_text(response), self._shown)
+            raise Refused(complaint(data), response.status_code, retry_after(response.headers))
+        if isinstance(data, str) and data.lstrip()[:1] in ("{", ""):
+            raise Refused("the reply broke off")
+        return read_completion(data, self._shown)
+
+    async def _read(self, response: "httpx.Response") -> Any:
+        """JSON data, or else text."""
+        received = bytearray()
+        async for piece in response.aiter_bytes():
+            received += piece
+            if len(received) > _LARGEST_REPLY:
+                raise CallFailed(f"{self._shown} sent over 32 MB, the most that a reply may be.")
+        try:
+            return json.loads(received)
+        except (ValueError, RecursionError):
+            return received.decode(errors="replace")
 
     async def _read_stream(self, response: "httpx.Response", enough: Enough) -> Reply:
         """Leaving the stream closes the connection, which stops the server's work."""
@@ -95,6 +116,8 @@ class OpenAICompatible:
             if not line.startswith("data: {"):
                 continue
             event = json.loads(line.removeprefix("data: "))
+            if "error" in event:
+                raise Refused(complaint(event), 500)
             usage = event.get("usage") or usage
             for choice in event.get("choices", []):
                 text, pieces = text + (choice["delta"].get("content") or ""), pieces + 1
@@ -111,17 +134,3 @@ class OpenAICompatible:
 
     async def close(self) -> None:
         await self._client.aclose()
-
-
-def _json_or_text(response: "httpx.Response") -> Any:
-    try:
-        return response.json()
-    except ValueError:
-        return response.text
-
-
-def _complaint(response: "httpx.Response") -> str:
-    said = _json_or_text(response)
-    for key in ("error", "message"):
-        said = said.get(key, said) if isinstance(said, dict) else said
-    return excerpt(str(said), 2000)

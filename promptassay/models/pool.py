@@ -9,6 +9,7 @@ from promptassay.models.catalogue import Listing, listings
 from promptassay.models.dialect import Dialect
 from promptassay.models.endpoints import Endpoint
 from promptassay.models.hosted import Hosted
+from promptassay.models.lanes import Lanes
 from promptassay.models.local.embedded import Embedded
 from promptassay.models.openai_compatible import OpenAICompatible, origin
 from promptassay.worker import Worker
@@ -17,7 +18,7 @@ from promptassay.worker import Worker
 class Pool:
     def __init__(self) -> None:
         self._backends: dict[object, Backend] = {}
-        self._lanes: dict[object, asyncio.Semaphore] = {}
+        self._lanes: dict[object, Lanes] = {}
         self._dialects: dict[object, Dialect] = defaultdict(Dialect)
         self._listings: dict[str, Listing] = {}
         self._litellm = Worker("litellm")
@@ -38,10 +39,10 @@ class Pool:
                 self._backends[slot] = OpenAICompatible(endpoint.url, key, timeout)
         return self._backends[slot]
 
-    def lanes(self, endpoint: Endpoint, jobs: int) -> asyncio.Semaphore:
+    def lanes(self, endpoint: Endpoint, jobs: int) -> Lanes:
         """Bounds the calls in flight to one server, over all files and roles."""
         slot = (endpoint.identity if endpoint.weights else origin(endpoint.url), jobs)
-        return self._lanes.setdefault(slot, asyncio.Semaphore(jobs))
+        return self._lanes.setdefault(slot, Lanes(jobs))
 
     def dialect(self, endpoint: Endpoint) -> Dialect:
         return self._dialects[endpoint.identity]

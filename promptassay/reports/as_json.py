@@ -1,6 +1,7 @@
 """`--format json`: a list with one object for each file."""
 
 import json
+import re
 from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
@@ -11,7 +12,8 @@ from promptassay.text.lines import LineIndex
 
 
 def dumps(data: object) -> str:
-    return json.dumps(data, indent=2)
+    """`##[` is escaped, as a CI runner would obey it even inside a string."""
+    return re.sub(r"#(?=#\w*\[)", r"\\u0023", json.dumps(data, indent=2))
 
 
 def reports_as_json(reports: Sequence[FileReport]) -> str:

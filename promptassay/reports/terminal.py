@@ -18,7 +18,7 @@ from promptassay.protocol.evaluation import Usage
 from promptassay.reports import comparison
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.text.lines import LineIndex, plain
-from promptassay.text.prose import count, excerpt
+from promptassay.text.prose import count, excerpt, printable
 from promptassay.text.secrets import masked
 from promptassay.text.spans import Span, apply
 
@@ -27,15 +27,16 @@ if TYPE_CHECKING:
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
 _EFFECTS = {"needed": "green", "harmful": "red", "mixed": "yellow"}
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+# GitHub's runner obeys `::name::` at the start of a line, and it and Azure's `##[…]` anywhere.
+_CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)", re.M)
 _CASES_SHOWN = 2
 _SOURCE_WIDTH = 110
 _MESSAGES_SHOWN = 3
 
 
 def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    """Text from files and models cannot steer the terminal: control characters are replaced."""
-    safe = _CONTROL.sub("\ufffd", text)
+    """Text from files and models can steer neither a terminal nor the CI that reads it."""
+    safe = _CI_COMMAND.sub("\\g<0>\u200b", printable(text))
     return (
         click.style(safe, fg=colour, bold=bold or None, dim=dim or None)
         if colour or bold or dim

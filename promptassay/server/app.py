@@ -21,6 +21,7 @@ from promptassay.server.protocol import Protocol
 from promptassay.server.state import PromptState
 from promptassay.text.files import read_text
 from promptassay.text.lines import Encoding
+from promptassay.text.prose import printable
 from promptassay.worker import claim_stdout
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.workspace import Workspace
@@ -32,7 +33,7 @@ Command = Callable[["PromptServer", Arguments, lsp.ProgressToken | None], Awaita
 
 def as_message(text: str) -> str:
     """VS Code turns Markdown links in a message into buttons, and messages quote users' files."""
-    return text.replace("](", "] (")
+    return printable(text).replace("](", "] (")
 
 
 def on_disk(path: Path) -> str:
@@ -52,6 +53,10 @@ class PromptServer(LanguageServer):
         self.drafted: dict[Path, str] = {}
         """New tests files whose first run has been started, until they are saved."""
         self.settings: dict[str, Any] = {}
+        self.folder_settings: dict[Path, dict[str, Any]] = {}
+        """In place of `settings`, where several folders are open."""
+        self.untitled: dict[str, Path] = {}
+        """For each text that has no file, a path that stands for it."""
         self.settings_known = asyncio.Event()
         self.declined: set[tuple[Path, str]] = set()
         self._told: set[str] = set()
@@ -76,7 +81,7 @@ class PromptServer(LanguageServer):
         return lsp.PositionEncodingKind(negotiated).value
 
     def document(self, uri: str) -> Document | None:
-        path = path_of(uri)
+        path = self.untitled.get(uri) or path_of(uri)
         return self.documents.get(path) if path else None
 
     def workspace_of(self, path: Path) -> Workspace:
@@ -89,7 +94,10 @@ class PromptServer(LanguageServer):
         root = find_root(path.parent, opened)
         self.edited = {p: texts for p, texts in self.edited.items() if on_disk(p) == texts[0]}
         edited = {file: new for file, (_, new) in self.edited.items()}
-        config = load_config(root, self.flags, self.settings, edited.get(root / WORKSPACE_FILE))
+        own = (self.folder_settings[f] for f in path.parents if f in self.folder_settings)
+        config = load_config(
+            root, self.flags, next(own, self.settings), edited.get(root / WORKSPACE_FILE)
+        )
         return Workspace(
             config, edited | {p: document.text for p, document in self.documents.items()}
         )
@@ -105,7 +113,10 @@ class PromptServer(LanguageServer):
                 raise JsonRpcInvalidParams(
                     f"{name} takes one object with `uri` ({problem})."
                 ) from None
-            return await command(self, arguments, params.work_done_token)
+            try:
+                return await command(self, arguments, params.work_done_token)
+            finally:
+                self.tell_of_the_store()
 
         self.command(name)(handle)
 
@@ -138,6 +149,10 @@ class PromptServer(LanguageServer):
             self.window_show_message(lsp.ShowMessageParams(kind, as_message(message)))
         if once:
             self._told.add(message)
+
+    def tell_of_the_store(self) -> None:
+        for notice in self.engine.take_notices():
+            self.tell(notice, lsp.MessageType.Warning, once=True)
 
     def show(self, uri: str) -> bool:
         """Open a file in the editor. False if the editor cannot be asked to."""

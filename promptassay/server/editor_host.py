@@ -30,7 +30,7 @@ class EditorHost:
         self._token, self._task = token, asyncio.current_task()
         self._begun = self._ended = False
         self._latest: tuple[str | None, int | None] = (None, None)
-        self._due = 0.0
+        self._due, self._estimate = 0.0, ""
 
     def __enter__(self) -> Self:
         if self._token is not None:
@@ -48,6 +48,7 @@ class EditorHost:
         self._end()
 
     def progress(self, message: str, fraction: float | None = None) -> None:
+        message = " · ".join(filter(None, [message, self._estimate]))
         self._latest = (as_message(message), None if fraction is None else int(fraction * 100))
         if (
             self._begun
@@ -61,6 +62,10 @@ class EditorHost:
                     cancellable=True, message=self._latest[0], percentage=self._latest[1]
                 ),
             )
+
+    def announce(self, estimate: str) -> None:
+        shown, self._estimate = self._latest[0] or "", f"estimate: {estimate}"
+        self.progress(shown)
 
     async def consent(self, subject: str, question: str) -> bool | None:
         return await self._ask(subject, question, ["Allow", "Not now"]) == "Allow"

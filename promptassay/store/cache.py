@@ -3,11 +3,12 @@
 import time
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 from pydantic import ValidationError
 
 from promptassay.protocol.assessment import Assessment, digest
-from promptassay.store.database import Database
+from promptassay.store.database import Database, StoreFailed
 from promptassay.text.lines import plain
 
 _SCHEMA = """
@@ -18,22 +19,69 @@ CREATE TABLE IF NOT EXISTS assessments (
     value TEXT NOT NULL, PRIMARY KEY (path, text_hash, partials_hash));
 """
 _ASSESSMENTS_KEPT = 5
+_UNWRITTEN_KEPT = 20_000
 
 
 class Cache:
     def __init__(self, folder: Path) -> None:
-        self._db = Database(folder / "cache.sqlite", _SCHEMA)
+        self._db = Database(folder / "cache.sqlite", _SCHEMA, precious=False)
+        self.notices = self._db.notices
+        self.limit: float | None = None
+        """In bytes."""
+        self._until_check = 0.0
+        self._unwritten: dict[str, str] = {}
+        """What was paid for while the disk was full lasts as long as the process."""
 
     def close(self) -> None:
         self._db.close()
 
     def get(self, key: str) -> str | None:
-        return next(
-            (row[0] for row in self._db.run("SELECT value FROM entries WHERE key = ?", key)), None
-        )
+        rows = self._run("SELECT value FROM entries WHERE key = ?", key)
+        return self._unwritten.get(key) or (rows[0][0] if rows else None)
 
     def put(self, key: str, value: str) -> None:
-        self._db.run("REPLACE INTO entries VALUES (?, ?, ?)", key, time.time(), value)
+        self._unwritten.pop(key, None)
+        statement = "REPLACE INTO entries VALUES (?, ?, ?) RETURNING 1"
+        if self._run(statement, key, time.time(), value):
+            self._make_room(len(key) + len(value))
+        elif len(self._unwritten) < _UNWRITTEN_KEPT:
+            self._unwritten[key] = value
+
+    def _run(self, statement: str, *values: object) -> list[Any]:
+        """No work fails for want of a cache."""
+        try:
+            return self._db.run(statement, *values)
+        except StoreFailed as failure:
+            if (notice := f"{failure} Results are not being kept.") not in self.notices:
+                self.notices.append(notice)
+            return []
+
+    def _make_room(self, written: int) -> None:
+        """The oldest go. Their pages are used again, so the file stops growing."""
+        self._until_check -= written
+        if self._until_check > 0 or not self.limit:
+            return
+        self._until_check = self.limit / 50
+        while self._size(free=False) > 0.9 * self.limit and self._drop_oldest():
+            pass
+        if self._size(free=True) > 1.5 * self.limit:  # the limit was lowered
+            self._run("VACUUM")
+
+    def _drop_oldest(self) -> bool:
+        statement = (
+            "DELETE FROM {0} WHERE rowid IN (SELECT rowid FROM {0} ORDER BY rowid"
+            " LIMIT (SELECT count(*) / 10 + 1 FROM {0})) RETURNING 1"
+        )
+        dropped = [self._run(statement.format(table)) for table in ("entries", "assessments")]
+        return any(dropped)
+
+    def _size(self, *, free: bool) -> int:
+        rows = self._run(
+            "SELECT (page_count - freelist_count * ?) * page_size"
+            " FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+            not free,
+        )
+        return rows[0][0] if rows else 0
 
     def assessment(
         self, path: Path, text: str, fingerprint: str | None = None
@@ -56,7 +104,7 @@ class Cache:
             "SELECT value FROM assessments"
             " WHERE path = ? AND (text_hash, partials_hash) != (?, ?) ORDER BY created DESC"
         )
-        for (value,) in self._db.run(query, str(path), digest(text), _hash(included)):
+        for (value,) in self._run(query, str(path), digest(text), _hash(included)):
             found = _parsed(value)
             if not (found and found.version and found.cases):
                 continue
@@ -65,19 +113,20 @@ class Cache:
         return None
 
     def _read(self, query: str, *values: str | None) -> Assessment | None:
-        rows = self._db.run(query, *values)
+        rows = self._run(query, *values)
         return _parsed(rows[0][0]) if rows else None
 
     def keep(self, assessment: Assessment, fingerprint: str) -> None:
         path, text = str(assessment.prompt.path), assessment.prompt.text
         key = (path, digest(text), _hash(assessment.included))
         row = (*key, fingerprint, time.time(), assessment.model_dump_json())
-        self._db.run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?, ?)", *row)
-        self._db.run(
+        self._run("REPLACE INTO assessments VALUES (?, ?, ?, ?, ?, ?)", *row)
+        self._run(
             "DELETE FROM assessments WHERE path = ?1 AND rowid NOT IN"
             " (SELECT rowid FROM assessments WHERE path = ?1 ORDER BY created DESC LIMIT ?2)",
             *(path, _ASSESSMENTS_KEPT),
         )
+        self._make_room(len(row[-1]))
 
 
 def _hash(included: Mapping[Path, str]) -> str:

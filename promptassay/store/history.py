@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import astuple, dataclass
 from datetime import UTC, datetime
 from pathlib import Path
@@ -10,7 +11,7 @@ from typing import Literal
 from promptassay.config import Cap
 from promptassay.errors import AssayError
 from promptassay.protocol.comparison import SlotRole
-from promptassay.store.database import Database
+from promptassay.store.database import Database, StoreFailed
 from promptassay.text.lines import plain
 
 _SCHEMA = """
@@ -72,7 +73,8 @@ def _now() -> str:
 
 class History:
     def __init__(self, folder: Path) -> None:
-        self._db = Database(folder / "history.sqlite", _SCHEMA)
+        self._db = Database(folder / "history.sqlite", _SCHEMA, precious=True)
+        self.notices = self._db.notices
 
     def close(self) -> None:
         self._db.close()
@@ -86,6 +88,12 @@ class History:
         included: Mapping[Path, str] | None = None,
     ) -> int:
         """The number of the version with this text and partials, added unless it is recent."""
+        with self._db.transaction():
+            return self._record(path, text, origin, summary, included)
+
+    def _record(
+        self, path: Path, text: str, origin: str, summary: str, included: Mapping[Path, str] | None
+    ) -> int:
         by_name = {str(file): content for file, content in (included or {}).items()}
         partials = None if included is None else json.dumps(by_name, sort_keys=True)
         recent = f"SELECT {_COLUMNS} FROM versions WHERE path = ? ORDER BY number DESC LIMIT 5"
@@ -103,6 +111,22 @@ class History:
             *(str(path), _now(), origin, summary, text, partials),
         )
         return int(number)
+
+    def follow_rename(self, old: Path, new: Path) -> None:
+        """Of a file or a folder. Versions that the new name already has keep their numbers."""
+        with self._db.transaction():
+            for (name,) in self._db.run("SELECT DISTINCT path FROM versions"):
+                if Path(name).is_relative_to(old) and old != new:
+                    self._move(name, str(new / Path(name).relative_to(old)))
+
+    def _move(self, old: str, new: str) -> None:
+        [(last,)] = self._db.run(
+            "SELECT coalesce(max(number), 0) FROM versions WHERE path = ?", new
+        )
+        statement = "UPDATE versions SET path = ?, number = number + ? WHERE path = ?"
+        self._db.run(statement, new, last, old)
+        for table in ("roles", "attempts"):
+            self._db.run(f"UPDATE OR REPLACE {table} SET path = ? WHERE path = ?", new, old)
 
     def versions(self, path: Path) -> list[Version]:
         """Newest first."""
@@ -165,4 +189,5 @@ class History:
         return bool(self._db.run(statement, day, cost, cap.calls, cap.cost))
 
     def settle(self, day: str, correction: float) -> None:
-        self._db.run("UPDATE spend SET cost = max(cost + ?, 0) WHERE day = ?", correction, day)
+        with suppress(StoreFailed):  # the worst case then stands
+            self._db.run("UPDATE spend SET cost = max(cost + ?, 0) WHERE day = ?", correction, day)

@@ -48,6 +48,10 @@ def create_text(path: Path, text: str) -> None:
         raise AssayError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def leads_outside(path: Path, root: Path) -> bool:
+    return path.is_symlink() and not path.resolve().is_relative_to(root.resolve())
+
+
 def canonical(path: Path) -> Path:
     """One name for a file. A link keeps its own name, as its tests are found beside it."""
     return path.absolute().parent.resolve() / path.name

@@ -19,6 +19,7 @@ _STOP = re.compile(
     + "".join(rf"(?<!\b{short}\.)" for short in _ABBREVIATIONS)
     + r")[\"'”)*]*(?=\s)(?!\s+[a-z])|[。！？]"
 )
+_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 FUNCTION_WORDS = frozenset(
     "a an the and or but of to in on at for with from by as is are was be been it its this that "
@@ -85,9 +86,14 @@ def trimmed(text: str, span: Span) -> Span:
     return Span(start, start + len(passage.strip()))
 
 
+def printable(text: str) -> str:
+    """Without the control characters that move a cursor or reorder what is shown."""
+    return _CONTROL.sub("\ufffd", text)
+
+
 def excerpt(text: str, limit: int = 160) -> str:
     """The start of a text, on one line."""
-    line = " ".join(text[: limit * 4].split())
+    line = printable(" ".join(text[: limit * 4].split()))
     return line if len(line) <= limit else line[: limit - 1].rstrip() + "…"
 
 

@@ -28,8 +28,16 @@ class Engine:
         return Budget(workspace.config, scope, self.history)
 
     def job(self, workspace: Workspace, host: Host, budget: Budget) -> "Job":
+        self.cache.limit = 1e6 * workspace.config.user.max_cache_megabytes
         context = Context(workspace.config, host, budget, self.pool, self.cache, self.history)
         return Job(workspace, context, self.sandbox)
+
+    def take_notices(self) -> list[str]:
+        """What has happened to the store since this was last asked."""
+        taken = [*self.history.notices, *self.cache.notices]
+        self.history.notices.clear()
+        self.cache.notices.clear()
+        return taken
 
     async def close(self) -> None:
         await self.sandbox.close()

@@ -6,6 +6,7 @@ from typing import Literal
 from promptassay import __version__
 from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Assessment, digest
+from promptassay.store.database import StoreFailed
 from promptassay.workflows.engine import Job
 from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import OfText, OnCases, prepare
@@ -92,9 +93,13 @@ def _as_version(job: Job, assessment: Assessment) -> Assessment:
         return assessment
     source, model = assessment.prompt, assessment.model or assessment.judge
     summary = f"{assessment.headline} · {model}"
-    number = job.context.history.record(
-        source.path, source.text, "evaluated", summary, assessment.included
-    )
+    try:
+        number = job.context.history.record(
+            source.path, source.text, "evaluated", summary, assessment.included
+        )
+    except StoreFailed as failure:  # the measurement stands
+        job.context.notice(f"{failure} This text was not kept as a version.")
+        return assessment
     return assessment.model_copy(update={"version": number})
 
 

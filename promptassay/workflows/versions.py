@@ -22,11 +22,12 @@ def list_versions(history: History, current: Source) -> list[Version]:
     ]
 
 
-def keep_both(current: Source, text: str, summary: str) -> None:
-    """Before a file is fixed without an evaluation."""
+def keep_both(current: Source, text: str, summary: str) -> list[str]:
+    """Before a file is fixed without an evaluation. Returns what there is to say of the store."""
     with closing(History(store_folder())) as history:
         history.record(current.path, current.text, "before fix")
         history.record(current.path, text, "fix", summary)
+        return history.notices
 
 
 def restore(history: History, current: Source, name: int | str) -> tuple[int, str]:

@@ -41,7 +41,7 @@ class Editor:
         self.texts, self.versions, self.diagnostics = {}, {}, {}
         self.messages, self.questions, self.progress, self.evaluations = [], [], [], []
         self.shown, self.refreshes, self.optimizations = [], [], []
-        self.answer = None
+        self.answer, self.settings = None, {}
         self._news = asyncio.Event()
 
         def on(method, record):
@@ -62,6 +62,7 @@ class Editor:
         on(lsp.WORKSPACE_APPLY_EDIT, lambda p: lsp.ApplyWorkspaceEditResult(self.apply(p.edit)))
         on(lsp.WINDOW_SHOW_DOCUMENT, self._on_show)
         on(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes.append)
+        on(lsp.WORKSPACE_CONFIGURATION, lambda p: [self.settings.get(i.scope_uri) for i in p.items])
         on("promptassay/evaluation", lambda p: self.evaluations.append(p.evaluation))
         on("promptassay/optimization", lambda p: self.optimizations.append(p.optimization))
 
@@ -81,10 +82,10 @@ class Editor:
                 await self._news.wait()
         return result
 
-    def open(self, path, uri=None, text=None):
+    def open(self, path, uri=None, text=None, version=1, language="plaintext"):
         uri = uri or path.as_uri()
-        self.texts[uri], self.versions[uri] = text or path.read_bytes().decode(), 1
-        item = lsp.TextDocumentItem(uri, "plaintext", 1, self.texts[uri])
+        self.texts[uri], self.versions[uri] = text or path.read_bytes().decode(), version
+        item = lsp.TextDocumentItem(uri, language, version, self.texts[uri])
         self.client.text_document_did_open(lsp.DidOpenTextDocumentParams(item))
         return uri
 
@@ -230,7 +231,9 @@ class Editor:
 
 
 @asynccontextmanager
-async def connect(root, *flags, encoding="utf-16", settings=None, able=None, command=COMMAND):
+async def connect(
+    root, *flags, encoding="utf-16", settings=None, able=None, command=COMMAND, folders=()
+):
     editor = Editor(encoding)
     await editor.client.start_io(command, "serve", "--stdio", *flags)
     process = editor.process = editor.client._server
@@ -240,6 +243,7 @@ async def connect(root, *flags, encoding="utf-16", settings=None, able=None, com
         "processId": None,
         "rootUri": root.as_uri(),
         "initializationOptions": settings,
+        "workspaceFolders": [{"uri": folder.as_uri(), "name": folder.name} for folder in folders],
     }
     try:
         editor.initialized = await editor.client.initialize_async(

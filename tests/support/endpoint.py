@@ -2,8 +2,11 @@
 
 import json
 import math
+import socket
+import struct
 import sys
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -58,6 +61,8 @@ class Answer:
     headers: dict = field(default_factory=dict)
     usage: tuple | None = None
     logprobs: dict | None = None
+    fault: str = ""
+    """`reset`, `cut` (the body ends early), `trickle` (it never ends) or `half` (half the JSON)."""
 
 
 def leaning(log_odds, first, second):
@@ -125,12 +130,22 @@ class _Handler(BaseHTTPRequestHandler):
         call = Call(self.path, {k.lower(): v for k, v in self.headers.items()}, body)
         answer = self.server.endpoint.answer(call)
         data = json.dumps(answer.body if answer.body is not None else _completion(call, answer))
+        if answer.fault == "reset":
+            self.connection.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+            self.close_connection = True
+            return self.connection.close()
+        data = data[: len(data) // 2] if answer.fault == "half" else data
         self.send_response(answer.status)
         for name, value in {"Content-Type": "application/json", **answer.headers}.items():
             self.send_header(name, value)
-        self.send_header("Content-Length", str(len(data)))
+        self.close_connection = answer.fault in ("cut", "trickle")
+        self.send_header("Content-Length", str(len(data) + 9000 * self.close_connection))
         self.end_headers()
         self.wfile.write(data.encode())
+        for _ in range(600 * (answer.fault == "trickle")):  # until the client hangs up
+            time.sleep(0.05)
+            self.wfile.write(b" ")
+        return None
 
 
 def _completion(call, answer):

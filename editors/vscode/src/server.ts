@@ -8,12 +8,14 @@ import { findProgram } from "./program";
 
 // By glob, because VS Code and other extensions give prompt files language ids of their own.
 // The server decides which of these files are prompts or tests. promptfoo's can have any name.
-const DOCUMENTS = [
+const FILES = [
   "**/*.{prompt,prompty,md,markdown,mdc,txt,j2,jinja,jinja2}",
   "**/*.{yaml,yml,json,jsonl,csv,tsv}",
   "**/.cursorrules",
   "**/promptassay.toml",
 ].map((pattern) => ({ scheme: "file", pattern }));
+const UNTITLED = ["prompt", "dotprompt", "prompty"].map((language) => ({ scheme: "untitled", language }));
+const DOCUMENTS = [...FILES, ...UNTITLED];
 
 export function isServed(document: vscode.TextDocument): boolean {
   return vscode.languages.match(DOCUMENTS, document) > 0;

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import secrets
+from collections.abc import Callable
 from typing import Any
 
 from promptassay.errors import AssayError
@@ -20,15 +21,23 @@ _server: object = None  # in the worker, where it must stay referenced
 class Embedded:
     def __init__(self, weights: Weights) -> None:
         self._weights = weights
+        self.unload_after: float | None = None
+        """Seconds without a call."""
+        self._idle: asyncio.Task[None] | None = None
+        self._unloading = asyncio.Lock()
         self._listeners: list[Listener] = []
         self._worker = Worker("The local model", self._tell)
         self._starting: asyncio.Task[OpenAICompatible] | None = None
         self._client: OpenAICompatible | None = None
 
-    async def start(self, listener: Listener) -> None:
+    async def start(self, listener: Listener, notify: Callable[[str], None]) -> None:
         """Download and load as needed. A save that replaces another takes over its download."""
+        async with self._unloading:
+            self._rest(False)
         if self._client and self._worker.alive:
             return
+        if self._client:
+            notify(f"The local model crashed with status {self._worker.status}, and was restarted.")
         if self._starting is None or self._starting.done():
             self._starting = asyncio.create_task(self._launch())
         self._listeners.append(listener)
@@ -41,18 +50,36 @@ class Embedded:
             asyncio.get_running_loop().call_later(_GRACE_SECONDS, self._give_up_if_unwanted)
 
     async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
-        assert self._client
+        self._rest(False)
+        if not self._client:
+            raise Refused("the local model has stopped")
         try:
             return await self._client.send(
                 {**body, "chat_template_kwargs": {"enable_thinking": False}}, enough
             )
         except Halted:
             raise Refused("the local model has stopped") from None
+        finally:
+            self._rest(True)
 
     async def close(self) -> None:
+        self._rest(False)
         if self._starting:
             self._starting.cancel()
         await self._stop()
+
+    def _rest(self, is_idle: bool) -> None:
+        """Start or stop the wait after which it is unloaded."""
+
+        async def unload(seconds: float) -> None:
+            await asyncio.sleep(seconds)
+            async with self._unloading:
+                await self._stop()
+
+        if self._idle:
+            self._idle.cancel()
+        wait = self.unload_after if is_idle else None
+        self._idle = asyncio.create_task(unload(wait)) if wait else None
 
     async def _stop(self) -> None:
         client, self._client = self._client, None
@@ -69,6 +96,7 @@ class Embedded:
             await self._stop()
             raise
         self._client = OpenAICompatible(address, key, timeout=None)
+        self._rest(True)  # in case the run that wanted it is gone
         return self._client
 
     def _give_up_if_unwanted(self) -> None:

@@ -67,7 +67,9 @@ def fetch(weights: Weights) -> None:
             return
         staging = weights.file.with_suffix(".download")
         try:
-            _prepare(str(weights.repository), staging).replace(weights.file)
+            with (ready := _prepare(str(weights.repository), staging)).open("rb+") as file:
+                os.fsync(file.fileno())
+            ready.replace(weights.file)
         except AssayError:
             raise
         except Exception as error:  # the hub client passes on those of its HTTP library
