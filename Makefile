@@ -11,8 +11,15 @@ demo: .venv/installed
 	@$(BIN)/python scripts/demo.py $(EXAMPLE)
 
 # A test whose editor or browser is missing is skipped, or fails where CI=true.
+# Editors and models need the whole processor, so only the other tests run side by side.
+HEAVY := real_model or editor or install
 test: lint tools
+ifdef ARGS
 	$(BIN)/pytest $(ARGS)
+else
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not ($(HEAVY))"
+	$(BIN)/pytest -m "$(HEAVY)"
+endif
 
 # The tests under tests/stress at full size. `make test` runs a seeded slice of each.
 stress: .venv/installed

@@ -6,10 +6,12 @@ import threading
 import time
 
 import pytest
+from lsprotocol import types as lsp
 
 from promptassay.models.calls import Refused
 from promptassay.models.lanes import Lanes
 from tests.support.cli import measure, run, run_json, write
+from tests.support.editor import connect
 from tests.support.endpoint import Answer
 
 ONE = "- {x: a, expected: red}"
@@ -225,3 +227,47 @@ def test_the_estimate_comes_before_the_spend_and_models_has_the_days_total(
     )
     assert "7 of 20,000 calls, $0.070 of $5.00" in run("models").out
     assert json.loads(run_json("models").out)[0]["today"]["calls"] == 8
+
+
+def test_with_no_retries_a_busy_server_is_asked_once(work, home, endpoint):
+    (home / "config.toml").write_text(
+        (home / "config.toml").read_text().replace("retries = 1", "retries = 0")
+    )
+    endpoint.script["target"] = Answer(status=429)
+    assert (measure(write(work, "{{x}}", ONE)).statuses, len(endpoint.calls)) == (["error"], 1)
+
+
+async def test_a_wait_shows_in_the_progress_and_can_be_cancelled(work, endpoint):
+    endpoint.script["target"] = Answer(status=429, headers={"Retry-After": "50"})
+    async with connect(work) as editor:
+        editor.save(editor.open(write(work, "Say {{x}}", ONE)))
+        waiting = await editor.until(
+            lambda: [
+                t for t, news in editor.progress if "again in 50 s" in (news.get("message") or "")
+            ]
+        )
+        editor.client.window_work_done_progress_cancel(lsp.WorkDoneProgressCancelParams(waiting[0]))
+        await editor.idle()
+    assert len(endpoint.calls) == 1
+
+
+def test_a_judge_whose_input_was_cut_gives_an_error(work, endpoint):
+    verdict = Answer('{"reason": "r", "pass": true}', usage=(500, 9))
+    endpoint.script |= {"target": "word " * 3000, "criteria": verdict}
+    result = measure(write(work, "{{x}}", "criteria: [{must: Is kind}]\ntests: [x: a]"))
+    assert (result.statuses, "cut its input" in result.err) == (["error"], True)
+
+
+async def test_a_key_that_is_edited_is_used_without_a_restart(work, home, endpoint):
+    with (home / "config.toml").open("a") as config:
+        config.write('apiKeyEnv = "TEAM_KEY"\n')
+    endpoint.script["target"] = Answer(status=401)
+    async with connect(work) as editor:
+        uri = editor.open(write(work, "Say {{x}}", ONE))
+        for key in ("the-first", "the-second"):
+            (work / ".env").write_text(f"TEAM_KEY={key}")
+            await editor.command("evaluate", uri)
+    assert [call.headers["authorization"] for call in endpoint.calls] == [
+        "Bearer the-first",
+        "Bearer the-second",
+    ]

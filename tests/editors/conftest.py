@@ -1,6 +1,6 @@
 import pytest
 
-from tests.editors import tools
+from tests.support import tools
 
 
 @pytest.fixture(scope="session")

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import msgpack
 
-from tests.editors.tools import PATIENCE, ROOT
+from tests.support.tools import PATIENCE, ROOT
 
 _CONFIG = """
 vim.opt.runtimepath:append(%r)

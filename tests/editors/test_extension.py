@@ -6,7 +6,7 @@ import pytest
 
 from promptassay import __version__
 from promptassay.config import Settings
-from tests.editors import tools
+from tests.support import tools
 
 MANIFEST = json.loads((tools.EXTENSION / "package.json").read_text(encoding="utf-8"))
 DECLARED = {

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 from tests.conftest import COMMAND
-from tests.editors import neovim, samples, tools
-from tests.support import triage
+from tests.editors import neovim, samples
+from tests.support import tools, triage
 
 pytestmark = pytest.mark.editor
 

@@ -8,8 +8,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import COMMAND
-from tests.editors import samples, tools, vscode
-from tests.support import triage
+from tests.editors import samples, vscode
+from tests.support import tools, triage
 
 pytestmark = pytest.mark.editor
 

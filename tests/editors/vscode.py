@@ -12,7 +12,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect, sync_playwright
 
-from tests.editors import tools
+from tests.support import tools
 
 _SETTINGS = {
     "workbench.startupEditor": "none",

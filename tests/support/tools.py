@@ -1,4 +1,4 @@
-"""The programs that the editor tests need. `make test` fetches all but Chromium into .tools/."""
+"""The programs that the tests need. `make test` fetches all but Chromium into .tools/."""
 
 import os
 import shutil
