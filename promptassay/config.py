@@ -169,6 +169,12 @@ class Config:
         calls = int(lowest(f"max_calls_per_{scope}", self.flags.max_calls))
         return Cap(lowest(f"max_cost_per_{scope}", self.flags.max_cost), calls)
 
+    def source_of(self, cap: str) -> str:
+        """Where a cap's lowest value is set."""
+        given = {n: getattr(s, cap) for n, s in self.untrusted.items() if cap in s.model_fields_set}
+        values = {"your config": getattr(self.user, cap), **given}
+        return min(values, key=values.__getitem__)
+
     @property
     def evaluate_on_save(self) -> bool:
         """Anyone may turn it off, so that a repository cannot turn it back on."""

@@ -128,7 +128,8 @@ class Sandbox:
         try:
             return await asyncio.shield(turn)
         except WorkerDied:
-            raise WorkerDied(f"{what} was stopped: it took too long or too much memory.") from None
+            limits = f"it took too long or too much memory (over {seconds:g} s or 1 GB)"
+            raise WorkerDied(f"{what} was stopped: {limits}.") from None
 
     async def close(self) -> None:
         await self._worker.close()

@@ -7,6 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from promptassay.checks.answers import recurring
 from promptassay.checks.split import split
 from promptassay.judge.acceptance import CANDIDATE, FIX, NO_HARM, Tally, objection, weakened_musts
 from promptassay.judge.grading import Mark
@@ -140,3 +141,11 @@ def test_when_the_loop_halts(gains, last, passed, winnable, reason):
         Round(number=1, attempts=[], accepted=bool(g), gain=g, stop_signals=last) for g in gains
     ]
     assert halt(rounds, 3, passed=passed, winnable=winnable) == reason
+
+
+@pytest.mark.parametrize(
+    ("answers", "closed"),
+    [("aabbc", True), ("aaaaaabbbbbbcd", True), ("aaaaaabbbbbbccccdefg", False), ("abcd", False)],
+)
+def test_answers_are_labels_only_if_few_can_be_missing(answers, closed):
+    assert bool(recurring(answers)) == closed

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from promptassay.errors import AssayError
 from promptassay.store.cache import Cache
 from promptassay.store.history import History
 from tests.conftest import COMMAND
@@ -153,3 +154,44 @@ def test_versions_follow_a_renamed_folder_and_join_those_of_the_new_name(home):
         history.follow_rename(Path("/w/a"), Path("/w/b"))
         assert [v.text for v in history.versions(Path("/w/b/p"))] == ["two", "one", "there"]
         assert [len(history.versions(Path(p))) for p in ("/w/a/p", "/w/ab/p")] == [0, 1]
+
+
+def test_a_running_process_refuses_a_file_that_a_newer_one_has_migrated(home):
+    with closing(History(home)) as history:
+        history.record(FILE, "one", "evaluated")
+        with closing(sqlite3.connect(home / "history.sqlite")) as newer:
+            newer.executescript("ALTER TABLE versions RENAME text TO body; PRAGMA user_version = 2")
+        with pytest.raises(AssayError, match="newer promptassay"):
+            history.record(FILE, "two", "evaluated")
+    assert list(home.glob("*damaged*")) == []
+
+
+def test_processes_that_meet_damage_together_set_it_aside_once_and_lose_nothing(home):
+    with closing(History(home)) as history:
+        history.record(FILE, "old", "evaluated")
+    with closing(sqlite3.connect(home / "history.sqlite")) as database:
+        database.execute("DROP TABLE roles")
+    program = (
+        "import sys, pathlib; from promptassay.store.history import History\n"
+        "history, file = History(pathlib.Path(sys.argv[1])), pathlib.Path(sys.argv[2])\n"
+        "print(flush=True); input(); history.roles(file); history.record(file, sys.argv[3], 'fix')"
+    )
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    writers = [
+        subprocess.Popen([sys.executable, "-c", program, home, FILE, n], **pipes) for n in "abc"
+    ]
+    assert all(writer.stdout.readline() for writer in writers)
+    for writer in writers:
+        writer.stdin.write(b"\n")
+    assert [writer.wait(60) for writer in writers] == [0] * 3
+    with closing(History(home)) as history:
+        assert sorted(version.text for version in history.versions(FILE)) == ["a", "b", "c", "old"]
+    assert len(list(home.glob("*.damaged-*.sqlite"))) == 1
+
+
+def test_history_that_lost_its_end_keeps_its_versions(home):
+    with closing(History(home)) as history:
+        history.record(FILE, "one", "evaluated")
+    (file := home / "history.sqlite").write_bytes(file.read_bytes()[:-4096])
+    with closing(History(home)) as history:
+        assert ([v.text for v in history.versions(FILE)], len(history.notices)) == (["one"], 1)

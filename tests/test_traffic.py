@@ -271,3 +271,81 @@ async def test_a_key_that_is_edited_is_used_without_a_restart(work, home, endpoi
         "Bearer the-first",
         "Bearer the-second",
     ]
+
+
+def test_a_refusal_for_reasoning_is_no_result_under_the_files_limit_either(work, endpoint):
+    endpoint.script["target"] = refusal(
+        "Could not finish the message because max_tokens was reached."
+    )
+    tests = "[{x: a, assert: [{type: not-contains, value: sorry}]}]"
+    assert measure(write(work, "---\nmax_tokens: 50\n---\n{{x}}", tests)).statuses == ["error"]
+
+
+@pytest.mark.parametrize(
+    "reason", ["cancelled", "tool_calls", "content_filter", "insufficient_system_resource"]
+)
+def test_an_ending_that_is_not_known_to_be_good_is_an_error(work, endpoint, reason):
+    endpoint.script["target"] = Answer("red", reason)
+    assert measure(write(work, "{{x}}", ONE)).statuses == ["error"]
+
+
+def test_a_round_count_of_tokens_alone_raises_no_alarm(work, endpoint):
+    endpoint.script["target"] = Answer("red", usage=(1024, 1))
+    assert measure(
+        write(work, "Пожалуйста, отвечайте подробно. " * 160 + "{{x}}", ONE)
+    ).statuses == ["pass"]
+
+
+@pytest.mark.parametrize("answer", [Answer("red", fault="cut"), Answer(status=504)])
+def test_a_reply_that_was_lost_on_its_way_through_litellm_counts_at_its_worst(
+    work, serve, monkeypatch, answer
+):
+    endpoint = serve(target=answer)
+    monkeypatch.setenv("OPENAI_API_KEY", "x")
+    monkeypatch.setenv("OPENAI_BASE_URL", endpoint.url)
+    result = measure(
+        write(work, "{{x}}", ONE), "--model", "openai/gpt-5.4-mini", "--max-cost", 0.02
+    )
+    assert (len(endpoint.calls), "Stopped at the cap" in result.err) == (2, True)
+
+
+@pytest.mark.parametrize(
+    ("answer", "calls"),
+    [
+        (Answer(body="<html>Log in</html>"), 6),
+        (Answer(status=429, headers={"Retry-After": "120"}), 1),
+    ],
+)
+def test_what_ends_a_run_ends_it_for_every_file(work, endpoint, answer, calls):
+    endpoint.script["target"] = answer
+    for name in "ab":
+        write(
+            work,
+            name + " {{x}}",
+            "x,expected\n" + "".join(f"{n},red\n" for n in range(20)),
+            f"{name}.prompt",
+            "csv",
+        )
+    assert (run("eval", work, "--jobs", 1).status, len(endpoint.calls)) == (2, calls)
+
+
+@pytest.mark.parametrize(
+    ("answer", "says"),
+    [
+        (Answer(None, "content_filter", usage=(9, 100)), "· $0.010"),
+        (Answer(status=504), "· at most $0.41"),
+        (Answer("red", usage=(9, 10**30)), "· $2.05"),
+    ],
+)
+def test_the_spend_is_what_was_reported_within_belief_or_is_called_a_bound(
+    work, home, endpoint, answer, says
+):
+    with (home / "config.toml").open("a") as config:
+        config.write("price = {input = 0, output = 100}\n")
+    endpoint.script["target"] = answer
+    assert says in run("eval", write(work, "{{x}}", ONE)).out
+
+
+def test_a_refusal_names_the_file_that_set_the_cap(work, endpoint, triage_file):
+    (work / "promptassay.toml").write_text("maxCallsPerDay = 1")
+    assert "`maxCallsPerDay` in promptassay.toml" in run("eval", triage_file).err

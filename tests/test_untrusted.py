@@ -2,9 +2,11 @@
 
 import os
 import re
+import subprocess
 
 import pytest
 
+from tests.conftest import COMMAND
 from tests.support.cli import measure, run, run_json, tree
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
@@ -177,6 +179,7 @@ def test_settings_and_keys_are_not_read_through_a_link(
     [
         f"Your key is {KEY}",
         Answer(body={"echo": KEY}),
+        Answer(body={"echo": "x" * 135 + KEY}),
         Answer(status=500, body={"error": "x" * 225 + KEY}),
         Answer(status=400, body=KEY),
     ],
@@ -273,3 +276,48 @@ async def test_model_text_stays_text_in_the_editor(work, endpoint):
     assert (hover.startswith("```text\n"), hover.count("```"), "<img" in hover) == (True, 2, True)
     assert "](" not in "".join(editor.messages)
     assert not re.search("[\x1b\x07\x9b\u202e]", "".join([hover, *marks, *editor.messages]))
+
+
+def test_a_glob_that_would_backtrack_for_hours_is_decided_or_stopped(work):
+    tree(
+        work, {f"{'a' * 200}.prompt": "Hi", "promptassay.toml": 'exclude = ["*a*a*a*a*a*a*a*[bc]"]'}
+    )
+    result = subprocess.run([COMMAND, "check"], capture_output=True, text=True, timeout=60)
+    assert "nothing found" in result.stdout or "takes too long" in result.stderr
+
+
+def test_a_name_that_is_not_utf8_and_a_link_to_nowhere_are_named_and_the_rest_runs(work, endpoint):
+    tests = "x,expected\na,b\n"
+    tree(
+        work,
+        {
+            "a\udcff.prompt": "{{x}}",
+            "a\udcff.tests.csv": tests,
+            "b.prompt": "{{x}}",
+            "c.prompt": "{{x}}",
+            "c.tests.csv": tests,
+        },
+    )
+    (work / "b.tests.csv").symlink_to("gone.csv")
+    result = run("eval", work, "--no-fixes")
+    assert ("Rename it" in result.err, "leads to no file" in result.err, len(endpoint.calls)) == (
+        True,
+        True,
+        1,
+    )
+
+
+def test_a_secret_in_a_schema_is_not_sent_and_a_placeholder_key_is_only_a_word(
+    work, keyed, monkeypatch
+):
+    monkeypatch.setenv("TEAM_KEY", "anything")
+    keyed.script["target"] = "anything"
+    assert measure(
+        tree(work, {"a.md": "{{x}}", "a.tests.csv": "x,expected\na,anything\n"})
+    ).statuses == ["pass"]
+    monkeypatch.setenv("TEAM_KEY", KEY)
+    text = f"---\noutput: {{schema: {{type: object, description: {KEY}}}}}\n---\n{{{{x}}}}"
+    assert measure(tree(work, {"b.prompt": text, "b.tests.csv": "x,expected\na,b\n"})).statuses == [
+        "error"
+    ]
+    assert len(keyed.calls) == 1

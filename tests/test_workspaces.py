@@ -24,7 +24,7 @@ async def test_a_branch_switch_marks_the_findings_stale_and_calls_no_model(
         tests.write_text(triage.TESTS)
         await editor.until(lambda: editor.diagnostics[uri] and not is_stale(editor, uri))
         tests.unlink()
-        await editor.until(lambda: is_stale(editor, uri))
+        await editor.until(lambda: is_stale(editor, uri) and not editor.diagnostics[tests.as_uri()])
     assert len(endpoint.calls) == calls
 
 
@@ -114,3 +114,19 @@ async def test_each_folder_has_its_own_settings_and_cannot_read_the_other(
         )
         await editor.lenses(paths[1].as_uri())
         assert (await editor.evaluated(paths[1].as_uri())).metadata.model == "mock"
+
+
+async def test_a_partial_that_comes_back_and_another_model_are_noticed(
+    work, endpoint, second_model, triage_file
+):
+    partial = tree(work, {"_tone.prompt": "Be kind."})
+    triage_file.write_text("{{> tone}}\n" + triage.PROMPT)
+    async with connect(work) as editor:
+        await editor.evaluated(uri := editor.open(triage_file))
+        partial.unlink()
+        await editor.until(lambda: any(d.code == "missing-file" for d in editor.diagnostics[uri]))
+        partial.write_text("Be kind.")
+        await editor.until(lambda: len(editor.diagnostics[uri]) == 1 and not is_stale(editor, uri))
+        (work / "promptassay.toml").write_text('model = "big"')
+        await editor.until(lambda: is_stale(editor, uri))
+    assert second_model.calls == []

@@ -19,11 +19,13 @@ def recurring(answers: Iterable[Any]) -> list[str]:
     given = [answer for answer in answers if answer is not None]
     if not all(isinstance(a, str) and 0 < len(a) <= 60 and len(a.split()) <= 4 for a in given):
         return []
-    labels = sorted({answer.strip() for answer in given})
-    # The share of answers seen only once estimates how often a new input needs a new one.
-    once = sum(given.count(label) == 1 for label in labels[: _MAX_LABELS + 1])
+    labels = sorted(uses := Counter(answer.strip() for answer in given))
+    # Those seen only once or twice tell how often a new input needs a new answer (Good and Turing),
+    # and how many answers have not been seen at all (Chao). A list that lacks them would do harm.
+    once, twice = (sum(n == times for n in uses.values()) for times in (1, 2))
+    is_complete = once * 4 <= len(given) and once * (once - 1) / (2 * (twice + 1)) < 2
     numbers = sum(bool(re.fullmatch(r"[-\d.,]+", label)) for label in labels)
-    closed = 2 <= len(labels) <= _MAX_LABELS and once * 4 <= len(given) and numbers <= 10
+    closed = 2 <= len(labels) <= _MAX_LABELS and is_complete and numbers <= 10
     return labels if closed else []
 
 

@@ -37,7 +37,8 @@ def split(cases: Sequence[Case], labels: Collection[str], counted: Collection[in
         answer = as_text(cases[index].answer).strip()
         label_of.setdefault(inputs[index], answer if answer in labels else "")
     groups = defaultdict(list)
-    for given in sorted(label_of, key=digest):
+    hashed = sorted((digest(" ".join(texts[i].casefold().split())), inputs[i]) for i in counted)
+    for given in dict.fromkeys(given for _, given in hashed):
         groups[label_of[given]].append(given)
     third = {}
     for label, members in groups.items():

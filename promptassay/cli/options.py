@@ -1,6 +1,7 @@
 """Options that several commands share."""
 
 import functools
+import math
 from collections.abc import Callable
 from dataclasses import fields
 from pathlib import Path
@@ -19,6 +20,13 @@ class _File(click.Path):
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
         path = Path(str(super().convert(value, param, ctx)))
         return path.resolve() if path.is_dir() else canonical(path)
+
+
+class _Dollars(click.FloatRange):
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        if math.isnan(amount := super().convert(value, param, ctx)):
+            self.fail("give a number of dollars.", param, ctx)
+        return amount
 
 
 FILE = _File(exists=True, dir_okay=False)
@@ -54,7 +62,7 @@ _MODEL_OPTIONS = [
     ),
     click.option("--base-url", metavar="URL", help="An OpenAI-compatible server for these models."),
     config,
-    click.option("--max-cost", type=click.FloatRange(0), metavar="USD", help="Spend at most this."),
+    click.option("--max-cost", type=_Dollars(0), metavar="USD", help="Spend at most this."),
     click.option("--max-calls", type=click.IntRange(0), metavar="N", help="Make at most N calls."),
     click.option(
         "--jobs", type=click.IntRange(1), metavar="N", help="Calls in flight to one server."

@@ -89,4 +89,5 @@ async def _counted(job: Job, subject: Subject, report: FileReport, work: Work) -
             input_tokens=after.input_tokens - before.input_tokens,
             output_tokens=after.output_tokens - before.output_tokens,
             cost=after.cost and round(after.cost - (before.cost or 0), 6),
+            at_most=after.at_most,
         )

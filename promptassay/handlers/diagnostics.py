@@ -2,11 +2,13 @@
 
 import asyncio
 import contextlib
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
+from promptassay.config import Config, Role
 from promptassay.errors import AssayError
 from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.evaluation import Evidence, Severity
@@ -72,13 +74,19 @@ async def take_in(
     if path in server.documents and server.documents[path].text != prompt.text:
         recheck(server, path)  # a newer reading may already have been overtaken by this one
     state.subject, state.problems, state.dismissed = subject, problems, workspace.config.dismissed
-    state.measured = False
+    state.models, state.measured = models_for(workspace.config, subject), False
     if not state.running and not (state.assessment and state.assessment.prompt.text == prompt.text):
         with contextlib.suppress(AssayError):  # a run reports a store that cannot be used
             stored = server.engine.cache.assessment(path, prompt.text)
             if stored and stored.tests == subject.suite.sources:
-                state.assessment = stored
+                state.assessment, state.measured_on = stored, None
     return state, subject
+
+
+def models_for(config: Config, subject: Subject) -> tuple[str, ...]:
+    prompt = subject.prompt
+    roles: tuple[Role, ...] = ("model", "judge")
+    return tuple(config.choice(role, prompt.path, prompt.header.model).name for role in roles)
 
 
 def forget_if_closed(server: PromptServer, file: Path) -> None:
@@ -134,6 +142,7 @@ def _document(server: PromptServer, path: Path, states: list[PromptState]) -> Do
     if path in server.documents:
         return server.documents[path]
     source = next((state.sources[path] for state in states if path in state.sources), None)
+    source = source if os.path.exists(path) else None
     return Document(path.as_uri(), path, source.text, None, server.encoding) if source else None
 
 

@@ -58,6 +58,8 @@ def _files(server: PromptServer, state: PromptState) -> Iterator[Path]:
     prompt, root = state.subject.prompt, state.subject.files.root
     own = [*state.sources, *prompt.scan.included, *tests_beside(prompt.path)]
     yield from (file for file in own if file not in server.documents)
+    if state.subject.problems:  # a file that is missing may come back
+        yield prompt.path.parent
     yield from (root / WORKSPACE_FILE, server.flags.config or user_config_file())
 
 

@@ -63,7 +63,8 @@ def register(server: PromptServer) -> None:
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: lsp.DidChangeConfigurationParams) -> None:
-        if isinstance(params.settings, dict) and _SECTION in params.settings:
+        is_whole = isinstance(params.settings, dict) and _SECTION in params.settings
+        if is_whole and not server.folder_settings:
             server.cancel("settings")
             adopt(params.settings)
             server.settings_known.set()

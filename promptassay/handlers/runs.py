@@ -11,6 +11,7 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import (
     forget_if_closed,
+    models_for,
     publish,
     recheck,
     refresh_lenses,
@@ -69,7 +70,7 @@ class Run:
         if not last or last.prompt.text != self.document.text:
             known = await recall(self.job, self.subject, last.focus if last else None)
             if known and self._is_newest:
-                self.state.assessment = known
+                self.state.assessment, self.state.measured_on = known, None
                 publish(self.server, self.document.path)
 
     def wire(self, assessment: Assessment) -> dict[str, object]:
@@ -94,6 +95,7 @@ class Run:
                 server.retract(
                     [state.obstacle or "", *(state.assessment.errors if state.assessment else [])]
                 )
+            state.measured_on = models_for(self.job.context.config, self.subject)
             state.assessment, state.streaming, state.obstacle, state.estimate = (
                 assessment,
                 None,

@@ -45,7 +45,11 @@ class Estimate:
         return f"{calls}, about {dollars(self.cost)}" if self.cost else calls
 
 
-class OverBudget(Halted):
+class Capped(Halted):
+    """A call was not sent, because it could pass a cap."""
+
+
+class OverBudget(Capped):
     """Work was not started, because it is estimated to pass a cap."""
 
     def __init__(self, message: str, estimate: Estimate) -> None:
@@ -77,7 +81,9 @@ class Budget:
         """For work that is admitted a step at a time, the estimate for all of it."""
         self.set_aside = Estimate()
         """For work that comes last. No other work is admitted unless there is room for both."""
-        self.ran_out = False
+        self.ran_out = self.is_upper_bound = False
+        self.halts: dict[object, Halted] = {}
+        """Why a model cannot be used. That holds for every file of a command."""
 
     @property
     def usage(self) -> Usage:
@@ -87,6 +93,7 @@ class Budget:
             input_tokens=self.input_tokens,
             output_tokens=self.output_tokens,
             cost=None if self._unpriced else round(self._spent, 6),
+            at_most=self.is_upper_bound,
         )
 
     @property
@@ -110,10 +117,14 @@ class Budget:
             if over_calls or (
                 estimate.cost and cost + estimate.cost + estimate.headroom > cap.cost
             ):
-                made = f" after the {calls:,} already made" * bool(calls)
+                made = f"{calls:,} already made" if over_calls else f"{dollars(cost)} already spent"
+                after = f" after the {made}" * bool(calls if over_calls else cost)
                 limit = self._limit(scope, over_calls)
+                if not over_calls and cost + estimate.cost <= cap.cost:
+                    room = dollars(estimate.cost + estimate.headroom)
+                    limit += f" It needs room for {room}, as each call reserves its worst cost."
                 raise OverBudget(
-                    f"This would take {estimate}, which{made} could pass {limit}", estimate
+                    f"This would take {estimate}, which{after} could pass {limit}", estimate
                 )
 
     @asynccontextmanager
@@ -123,7 +134,7 @@ class Budget:
         while refusal := self._try_to_reserve(reserved, day):
             if not self._in_flight:
                 self.ran_out = True
-                raise Halted(f"Stopped at {refusal}")
+                raise Capped(f"Stopped at {refusal}")
             self._settled.clear()  # calls under way will cost less than they reserved
             await self._settled.wait()
         self._unpriced |= worst is None
@@ -134,6 +145,7 @@ class Budget:
             self._in_flight -= 1
             self._reserved -= reserved
             self._spent += charge.cost
+            self.is_upper_bound |= 0 < charge.cost == reserved
             self._settled.set()
             if charge.cost != reserved:
                 self._history.settle(day, charge.cost - reserved)
@@ -159,4 +171,5 @@ class Budget:
         amount = count(cap.calls, "call") if calls else dollars(cap.cost)
         flag = f" or pass --max-{kind.lower()}" if scope == "command" else ""
         setting = f"max{kind}Per{scope.title()}"
-        return f"the cap of {amount} a {scope}. Raise `{setting}` in your config{flag}."
+        where = self.config.source_of(f"max_{kind.lower()}_per_{scope}")
+        return f"the cap of {amount} a {scope}. Raise `{setting}` in {where}{flag}."

@@ -67,6 +67,21 @@ class NoUsableReply(CallFailed):
     """The model answered twice, and would most likely answer the same way again."""
 
 
+class NotAModel(CallFailed):
+    """What answered sent no completion: a login page, perhaps."""
+
+
+class NoText(CallFailed):
+    """The model ran, and `reply` has its counts, but nothing whole came of it."""
+
+    def __init__(self, message: str, reply: Reply) -> None:
+        super().__init__(message)
+        self.reply = reply
+
+    def __reduce__(self) -> tuple[type["NoText"], tuple[str, Reply]]:
+        return NoText, (str(self), self.reply)
+
+
 class Rejected(CallFailed):
     """The server will not take this request, however often it is sent."""
 
@@ -85,6 +100,11 @@ class Refused(AssayError):
     def __init__(self, detail: str, status: int = 0, retry_after: float | None = None) -> None:
         super().__init__(detail)
         self.status, self.retry_after = status, retry_after
+
+    @property
+    def may_be_billed(self) -> bool:
+        """The model may have answered, and the answer been lost on the way."""
+        return self.status in (0, 408, 502, 504) or 520 <= self.status < 529
 
     @property
     def is_overload(self) -> bool:

@@ -1,13 +1,16 @@
 """Reads a chat completion in OpenAI's shape, as the servers really send it."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
-from promptassay.models.calls import CallFailed, Refused, Reply
+from promptassay.models.calls import NotAModel, NoText, Refused, Reply
 from promptassay.text.prose import excerpt
 
 # vLLM's and OpenRouter's. litellm reports them as `stop`, and keeps the original beside that.
 _BROKEN_OFF = ("abort", "error", "network_error", "malformed_response")
+_UNFINISHED = ("repetition", "model_context_window_exceeded")
+_ENDED = ("stop", "length", "eos", "eos_token", "end_turn", "stop_sequence", "", None)
 
 
 def read_completion(data: Any, origin: str) -> Reply:
@@ -22,24 +25,25 @@ def read_completion(data: Any, origin: str) -> Reply:
         # Ollama ends a reply that it gave up on with no reason and no counts.
         if str(native).lower() in _BROKEN_OFF or (not finish and usage.get("total_tokens") == 0):
             raise Refused("the reply broke off")
-        if native in ("repetition", "model_context_window_exceeded"):
-            raise CallFailed(f"{origin} did not finish the reply (finish reason: {native}).")
+        # Larger counts than these are no model's.
+        read, written = (
+            min(max(int(usage.get(key) or 0), 0), 10**9)
+            for key in ("prompt_tokens", "completion_tokens")
+        )
+        counted = Reply("", "limit" if finish == "length" else "whole", read, written)
         text = message.get("content")
         if isinstance(text, list):
             text = "".join(part.get("text", "") for part in text)
         text = text or message.get("refusal") or ("" if finish == "length" else text)
-        if not isinstance(text, str) or finish == "content_filter":
-            raise CallFailed(f"{origin} answered without text (finish reason: {finish}).")
-        return Reply(
-            text.encode(errors="replace").decode(),  # JSON can carry half a surrogate pair
-            "limit" if finish == "length" else "whole",
-            int(usage.get("prompt_tokens") or 0),
-            int(usage.get("completion_tokens") or 0),
-            logprobs=_first_logprobs(choice),
-        )
-    except (KeyError, IndexError, TypeError, AttributeError, ValueError):
+        if finish not in _ENDED or native in _UNFINISHED or not isinstance(text, str):
+            what = "did not finish the reply" if text else "answered without text"
+            raise NoText(f"{origin} {what} (finish reason: {native}).", counted)
+        # JSON can carry half a surrogate pair.
+        whole = text.encode(errors="replace").decode()
+        return replace(counted, text=whole, logprobs=_first_logprobs(choice))
+    except (KeyError, IndexError, TypeError, AttributeError, ValueError, OverflowError):
         advice = "Check that the base URL is that of an OpenAI-compatible API."
-        raise CallFailed(f"{origin} gave no completion: {excerpt(str(data))} {advice}") from None
+        raise NotAModel(f"{origin} gave no completion: {excerpt(str(data))} {advice}") from None
 
 
 def complaint(body: Any) -> str:

@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
@@ -13,6 +14,7 @@ from promptassay.models.local.weights import Weights
 from promptassay.models.openai_compatible import completions_url, is_loopback, origin
 from promptassay.text.files import leads_outside, read_text
 from promptassay.text.lines import plain
+from promptassay.text.secrets import SHORTEST_KEY
 
 
 class Provider(NamedTuple):
@@ -95,9 +97,14 @@ class Endpoint:
         return (self.kind, completions_url(self.url), self.model)
 
     def without_key(self, text: str) -> str:
-        """A server may repeat the key in a reply or an error. A short one is only a placeholder."""
+        """A server may repeat the key, and a message may have cut it short."""
+        if not self.key or len(key := self.key.value) < SHORTEST_KEY:
+            return text
+        cut = (f"{key[:end]}…" for end in range(len(key) - 1, 7, -1))
         return (
-            text.replace(self.key.value, "[key]") if self.key and len(self.key.value) > 7 else text
+            re.sub("|".join(map(re.escape, [key, *cut])), "[key]", text)
+            if key[:8] in text
+            else text
         )
 
     @property

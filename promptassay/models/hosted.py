@@ -12,6 +12,13 @@ from promptassay.models.completions import read_completion
 from promptassay.models.openai_compatible import is_loopback, origin, retry_after
 from promptassay.worker import Worker
 
+_TRANSPORT_ERRORS = {
+    "TransportError",
+    "ClientPayloadError",
+    "ClientConnectionError",
+    "JSONDecodeError",
+}
+
 
 class Hosted:
     def __init__(self, worker: Worker, url: str, moved: bool, key: str, timeout: float) -> None:
@@ -62,9 +69,12 @@ async def _complete(options: dict[str, Any], url: str) -> Reply:
     except (litellm.Timeout, TimeoutError):
         raise Refused(TOO_SLOW) from None
     except Exception as error:  # litellm's errors share no base class of its own
-        if _never_connected(error):
+        causes = _causes(error)
+        if causes & {"ConnectError", "ClientConnectorError"}:
             advice = "Start the server." if is_loopback(url) else "Check your network and proxy."
             raise Halted(f"Cannot reach {origin(url)}. {advice}") from None
+        if causes & _TRANSPORT_ERRORS:
+            raise Refused("the connection broke") from None
         headers = getattr(error, "litellm_response_headers", None) or {}
         detail = str(getattr(error, "message", error)).removeprefix("litellm.")
         raise Refused(detail, getattr(error, "status_code", 0), retry_after(headers)) from None
@@ -76,10 +86,10 @@ async def _complete(options: dict[str, Any], url: str) -> Reply:
     return replace(reply, ending="limit") if spent else reply
 
 
-def _never_connected(error: BaseException | None) -> bool:
-    """litellm reports a refused connection as status 500. Its causes tell the two apart."""
+def _causes(error: BaseException | None) -> set[str]:
+    """litellm reports a refused or broken connection as status 500. Its causes tell them apart."""
     seen = []
     while error and error not in seen:
         seen.append(error)
         error = error.__cause__ or error.__context__
-    return any(type(cause).__name__ in ("ConnectError", "ClientConnectorError") for cause in seen)
+    return {kind.__name__ for cause in seen for kind in type(cause).__mro__}

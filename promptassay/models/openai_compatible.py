@@ -86,7 +86,9 @@ class OpenAICompatible:
                 data = await self._read(response)
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             advice = "Start the server, or correct its base URL."
-            raise Halted(f"Cannot reach {self._shown} ({error or 'timed out'}). {advice}") from None
+            raise Halted(
+                f"Cannot reach {self._shown} ({str(error) or 'timed out'}). {advice}"
+            ) from None
         except TimeoutError:
             raise Refused(TOO_SLOW) from None
         except httpx.HTTPError as error:

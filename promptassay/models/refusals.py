@@ -25,9 +25,8 @@ def _where(endpoint: Endpoint) -> str:
 
 def in_words(refusal: Refused, endpoint: Endpoint) -> str:
     where, said = _where(endpoint), excerpt(endpoint.without_key(str(refusal)), 240)
-    return (
-        f"{where} answered HTTP {refusal.status}: {said}" if refusal.status else f"{where}: {said}."
-    )
+    answered = f" answered HTTP {refusal.status}" * bool(refusal.status)
+    return f"{where}{answered}: {said}" + "." * (not said.endswith((".", "!", "?", "…")))
 
 
 def final_error(refusal: Refused, endpoint: Endpoint) -> AssayError | None:
@@ -39,12 +38,12 @@ def final_error(refusal: Refused, endpoint: Endpoint) -> AssayError | None:
         fix = (
             f"Check {key.source}."
             if key
-            else "Set PROMPTASSAY_API_KEY, or the alias's `apiKeyEnv`."
+            else "Give its alias an `apiKeyEnv`, or with --base-url set PROMPTASSAY_API_KEY."
         )
         return Halted(f"{where} refused access (HTTP {status}). {fix}")
-    if status in (402, 404) or 300 <= status < 400:
+    if status == 404 or 300 <= status < 400:
         return Halted(f"{failure} Check the model's name, its address and your account.")
-    if status in (400, 422, 429) and _OUT_OF_MONEY.search(said):
+    if status == 402 or (status in (400, 422, 429) and _OUT_OF_MONEY.search(said)):
         return Halted(f"{failure} Check your account's credit and limits.")
     if (refusal.retry_after or 0) > _LONGEST_WAIT:
         return Halted(f"{where} asks for a wait of {refusal.retry_after:,.0f} s. Try again then.")

@@ -1,6 +1,7 @@
 """Gets one reply from a model's server: consent, caps, lanes and retries."""
 
 import asyncio
+import json
 import random
 import re
 import time
@@ -9,7 +10,17 @@ from dataclasses import replace
 
 from promptassay.config import Price
 from promptassay.errors import AssayError
-from promptassay.models.calls import CallFailed, Enough, Halted, Refused, Reply, Request
+from promptassay.models.budget import Capped
+from promptassay.models.calls import (
+    CallFailed,
+    Enough,
+    Halted,
+    NotAModel,
+    NoText,
+    Refused,
+    Reply,
+    Request,
+)
 from promptassay.models.context import Context
 from promptassay.models.endpoints import Endpoint
 from promptassay.models.local.embedded import Embedded
@@ -17,6 +28,9 @@ from promptassay.models.refusals import final_error, in_words, room_left
 from promptassay.text.secrets import find_secret
 
 _FAILURES_IN_A_ROW = 24
+_FALSE_STARTS = 6
+_BEYOND_BELIEF = 10
+"""Times a call's worst cost. One absurd count of tokens must not use up the day."""
 _ALL_SPENT_ON_REASONING = re.compile("could not finish the message because max_tokens", re.I)
 
 
@@ -35,24 +49,32 @@ class Sender:
     def __init__(self, endpoint: Endpoint, context: Context, jobs: int) -> None:
         self._endpoint, self._context, self._jobs = endpoint, context, jobs
         self._settings, self._lanes = context.config.user, context.pool.lanes(endpoint, jobs)
-        self.halted: Halted | None = None
-        self._failures = 0
+        self._shared_as = (endpoint.identity, endpoint.key)
+        self.halted = context.budget.halts.get(self._shared_as)
+        self._failures, self._has_answered = 0, False
 
     async def send(self, request: Request, limit: int, enough: Enough | None) -> Reply:
         """`limit` is the most tokens that the reply may have."""
         endpoint, key = self._endpoint, self._endpoint.key
-        text = "\n".join(message.content for message in request.messages)
+        besides = [
+            json.dumps(part, default=str) for part in (request.schema, request.parameters) if part
+        ]
+        text = "\n".join([*(message.content for message in request.messages), *besides])
         if not endpoint.weights and (secret := find_secret(text, key.value if key else None)):
             raise CallFailed(f"Not sent to {endpoint.name}: the text holds {secret}. Take it out.")
-        async with self._lanes.queue:
-            try:
+        await self._context.permit(endpoint)  # before the lanes, which other workspaces share
+        try:
+            async with self._lanes.queue:
                 reply = await self._with_retries(request, limit, enough)
-            except Halted as error:
-                self.halted = self.halted or Halted(endpoint.without_key(str(error)))
-                raise self.halted from None
-            except AssayError as error:
-                error.args = (endpoint.without_key(str(error)),)
-                raise
+        except Halted as error:
+            if not self.halted:
+                self.halted = Halted(endpoint.without_key(str(error)))
+                if not isinstance(error, Capped):  # another workspace may have other caps
+                    self._context.budget.halts[self._shared_as] = self.halted
+            raise self.halted from None
+        except AssayError as error:
+            error.args = (endpoint.without_key(str(error)),)
+            raise
         if reply.remark:
             self._context.notice(f"{endpoint.name} {reply.remark}.")
         return replace(reply, text=endpoint.without_key(reply.text))
@@ -65,8 +87,13 @@ class Sender:
                 async with self._lanes.attempt():
                     body = dialect.body(endpoint.model, request, limit)
                     reply = await self._try(request, body, limit, enough)
-                self._failures = 0
+                self._failures, self._has_answered = 0, True
                 return reply
+            except NotAModel as error:
+                self._failures += 1
+                if self._failures >= (_FAILURES_IN_A_ROW if self._has_answered else _FALSE_STARTS):
+                    raise Halted(str(error)) from None
+                raise
             except Refused as refusal:
                 if change := dialect.learn(body, refusal):
                     context.notice(f"{endpoint.name} {change}.")
@@ -82,6 +109,8 @@ class Sender:
     def _wait_after(self, refusal: Refused, retries: int) -> float:
         """How long to wait before another try. Raises if there is to be none."""
         if error := final_error(refusal, self._endpoint):
+            if refusal.retry_after and isinstance(error, Halted):
+                self._lanes.refuse_for(refusal.retry_after, error)
             raise error
         self._lanes.close_for(refusal.retry_after or 0)
         self._failures += 1
@@ -100,7 +129,6 @@ class Sender:
         if self.halted:
             raise self.halted
         endpoint, context, budget = self._endpoint, self._context, self._context.budget
-        await context.permit(endpoint)
         backend = context.pool.backend(endpoint, self._settings.timeout)
         if isinstance(backend, Embedded):
             backend.unload_after = self._settings.unload_after
@@ -114,20 +142,35 @@ class Sender:
             ) as charge:
                 try:
                     reply = await _timed(backend.send(body, enough))
+                except NoText as error:
+                    charge.cost = _billed(price, error.reply, limit, charge.cost)
+                    raise
                 except (Refused, Halted) as error:
                     if _ALL_SPENT_ON_REASONING.search(str(error)):
-                        return Reply("", "limit")
-                    # A call that was answered with an error, or never arrived, is not billed.
-                    if isinstance(error, Halted) or error.status:
+                        why = f"{endpoint.name} spent all of its {limit:,} tokens on reasoning."
+                        setting = "max_tokens" in request.parameters
+                        fix = (
+                            "the file's token limit"
+                            if setting
+                            else "`maxReplyTokens` in your config"
+                        )
+                        raise CallFailed(f"{why} Raise {fix}.") from None
+                    if isinstance(error, Halted) or not error.may_be_billed:
                         charge.cost = 0
                     raise
-                if price and reply.input_tokens:
-                    written = reply.output_tokens or limit * (reply.ending == "limit")
-                    charge.cost = cost(price, reply.input_tokens, written)
-                    reply = replace(reply, cost=charge.cost)
+                charge.cost = _billed(price, reply, limit, charge.cost)
+                reply = replace(reply, cost=charge.cost if price and reply.input_tokens else None)
         budget.input_tokens += reply.input_tokens
         budget.output_tokens += reply.output_tokens
         return reply
+
+
+def _billed(price: Price | None, reply: Reply, limit: int, worst: float) -> float:
+    """The worst case, where the server gives no counts."""
+    if not (price and reply.input_tokens):
+        return worst
+    written = reply.output_tokens or limit * (reply.ending == "limit")
+    return min(cost(price, reply.input_tokens, written), _BEYOND_BELIEF * max(worst, 0.1))
 
 
 async def _timed(call: Awaitable[Reply]) -> Reply:

@@ -11,7 +11,8 @@ def lost_input(request: Request, reply: Reply) -> str | None:
     said = len(text.split()) if text.isascii() else max(len(text.split()), len(words(text)) // 3)
     # Ollama cuts to its context length, or to two more than half of it. Code has few words.
     is_context = read > 1000 and any((read - over).bit_count() == 1 for over in (0, 2))
-    if (said > 1500 and 0 < read < 0.75 * said) or (is_context and read < 0.6 * request.tokens):
+    least = len("".join(text.split())) // 6
+    if (said > 1500 and 0 < read < 0.75 * said) or (is_context and read < least):
         return f"seems to have cut its input: it was sent {said:,} words and read {read:,} tokens"
     return None
 

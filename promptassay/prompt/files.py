@@ -38,7 +38,7 @@ class Files:
     def permits(self, real: Path) -> bool:
         return real.is_relative_to(self.root) and not any(
             part == ".git" or ".env" in (part[:4], part[-4:])
-            for part in real.relative_to(self.root).parts
+            for part in map(str.casefold, real.relative_to(self.root).parts)
         )
 
     def exists(self, path: Path) -> bool:

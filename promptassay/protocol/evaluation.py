@@ -158,3 +158,5 @@ class Usage(Payload):
     output_tokens: int
     cost: float | None
     """In US dollars. None where a price is not known."""
+    at_most: bool = False
+    """A call whose real cost was not reported is in `cost` at its worst."""

@@ -179,7 +179,7 @@ def diff_lines(old: str, new: str, indent: str = "") -> Iterator[str]:
 
 def _usage(usage: Usage) -> str:
     text = count(usage.calls, "call") + (f", {usage.cached} cached" if usage.cached else "")
-    return f"{text} · {dollars(usage.cost)}" if usage.cost else text
+    return f"{text} · {'at most ' * usage.at_most}{dollars(usage.cost)}" if usage.cost else text
 
 
 def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:

@@ -27,6 +27,10 @@ class PromptState:
     problems: list[tuple[Source, Problem]] = field(default_factory=list)
     dismissed: set[str] = field(default_factory=set)
     assessment: Assessment | None = None
+    models: tuple[str, ...] = ()
+    """The target and the judge, as the settings now name them."""
+    measured_on: tuple[str, ...] | None = None
+    """The same when the assessment was made, if that is known."""
     streaming: Assessment | None = None
     """The failures so far of a run under way."""
     optimizing: bool = False
@@ -77,7 +81,8 @@ class PromptState:
             del self.offered[next(iter(self.offered))]
 
     def is_stale(self, text: str) -> bool:
-        return self._is_outdated(self.shown, text)
+        other_model = not self.streaming and self.measured_on not in (None, self.models)
+        return other_model or self._is_outdated(self.shown, text)
 
     def blame_is_stale(self, text: str) -> bool:
         return self._is_outdated(self.blame, text)

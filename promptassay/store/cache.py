@@ -19,7 +19,7 @@ CREATE TABLE IF NOT EXISTS assessments (
     value TEXT NOT NULL, PRIMARY KEY (path, text_hash, partials_hash));
 """
 _ASSESSMENTS_KEPT = 5
-_UNWRITTEN_KEPT = 20_000
+_UNWRITTEN_BYTES = 50_000_000
 
 
 class Cache:
@@ -28,7 +28,7 @@ class Cache:
         self.notices = self._db.notices
         self.limit: float | None = None
         """In bytes."""
-        self._until_check = 0.0
+        self._until_check, self._unwritten_bytes = 0.0, 0
         self._unwritten: dict[str, str] = {}
         """What was paid for while the disk was full lasts as long as the process."""
 
@@ -44,7 +44,8 @@ class Cache:
         statement = "REPLACE INTO entries VALUES (?, ?, ?) RETURNING 1"
         if self._run(statement, key, time.time(), value):
             self._make_room(len(key) + len(value))
-        elif len(self._unwritten) < _UNWRITTEN_KEPT:
+        elif self._unwritten_bytes < _UNWRITTEN_BYTES:
+            self._unwritten_bytes += len(value)
             self._unwritten[key] = value
 
     def _run(self, statement: str, *values: object) -> list[Any]:

@@ -88,8 +88,7 @@ class History:
         included: Mapping[Path, str] | None = None,
     ) -> int:
         """The number of the version with this text and partials, added unless it is recent."""
-        with self._db.transaction():
-            return self._record(path, text, origin, summary, included)
+        return self._db.atomically(lambda: self._record(path, text, origin, summary, included))
 
     def _record(
         self, path: Path, text: str, origin: str, summary: str, included: Mapping[Path, str] | None
@@ -114,10 +113,13 @@ class History:
 
     def follow_rename(self, old: Path, new: Path) -> None:
         """Of a file or a folder. Versions that the new name already has keep their numbers."""
-        with self._db.transaction():
+
+        def move_all() -> None:
             for (name,) in self._db.run("SELECT DISTINCT path FROM versions"):
                 if Path(name).is_relative_to(old) and old != new:
                     self._move(name, str(new / Path(name).relative_to(old)))
+
+        self._db.atomically(move_all)
 
     def _move(self, old: str, new: str) -> None:
         [(last,)] = self._db.run(

@@ -7,9 +7,11 @@ from functools import cache
 
 from pathspec import GitIgnoreSpec
 
+from promptassay.errors import AssayError
 from promptassay.text.lines import plain
 
 _MAX_STARS = 8
+_SECONDS = 0.5
 
 
 def ignore_spec(lines: Iterable[str]) -> GitIgnoreSpec:
@@ -18,9 +20,28 @@ def ignore_spec(lines: Iterable[str]) -> GitIgnoreSpec:
     if slow := next((line for line in lines if line.count("*") > _MAX_STARS), None):
         raise ValueError(f"`{slow}` has more than {_MAX_STARS} stars")
     try:
-        return GitIgnoreSpec.from_lines(lines)
+        spec = GitIgnoreSpec.from_lines(lines)
     except re.error as error:
         raise ValueError(str(error)) from None
+    for pattern in spec.patterns:
+        if pattern.regex and len(re.findall(r"\*+", str(pattern.pattern))) > 2:
+            pattern.regex = _Hurried(pattern.regex.pattern, str(pattern.pattern))  # type: ignore[assignment]
+    return spec
+
+
+class _Hurried:
+    """In place of a compiled pattern, which each further star can make many times slower."""
+
+    def __init__(self, pattern: str, glob: str) -> None:
+        self.pattern, self._glob = pattern, glob
+
+    def search(self, name: str) -> object:
+        import regex
+
+        try:
+            return regex.search(self.pattern, name, timeout=_SECONDS)
+        except TimeoutError:
+            raise AssayError(f"The glob `{self._glob}` takes too long. Use fewer stars.") from None
 
 
 def lenient_spec(text: str) -> GitIgnoreSpec:

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterator
 
 from promptassay.text.spans import Edit, Span, apply
 
+SHORTEST_KEY = 16
+"""A shorter one is a placeholder, such as `ollama`."""
 _GAP = r"(?:\s|\\[rn])"
 _PRIVATE_KEY = re.compile(
     rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----"
@@ -50,7 +52,7 @@ def known_secrets(text: str) -> Iterator[tuple[str, Span]]:
 
 def find_secret(text: str, own_key: str | None = None) -> str | None:
     """What kind of secret the text holds, if any. Never the secret itself."""
-    if own_key and len(own_key) >= 16 and own_key in text:
+    if own_key and len(own_key) >= SHORTEST_KEY and own_key in text:
         return "your API key"
     return next((kind for kind, _ in known_secrets(text)), None)
 

@@ -23,6 +23,7 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.promptfoo_config import config_of, configs_near, is_config
 from promptassay.prompt.yaml_nodes import Unreadable
 from promptassay.protocol.assessment import Problem, Source
+from promptassay.text.prose import printable
 
 _DATA = (".csv", ".tsv", ".jsonl", ".json", ".yaml", ".yml")
 
@@ -54,6 +55,8 @@ class Subject:
         return replace(self, suite=replace(self.suite, cases=tuple(cases)))
 
     def require_runnable(self) -> None:
+        if printable(name := str(self.prompt.path)) != name:
+            raise AssayError(f"{printable(name)} has a name that is not plain UTF-8. Rename it.")
         for source, problem in self.problems:
             raise AssayError(f"{source.path.name}: {problem.message}")
         if not self.prompt.template:

@@ -8,7 +8,7 @@ from collections import Counter
 import psutil
 import pytest
 from lsprotocol import types as lsp
-from pygls.exceptions import JsonRpcException
+from pygls.exceptions import JsonRpcRequestCancelled
 
 from tests.support import desk
 from tests.support.cli import write
@@ -110,12 +110,11 @@ class Session:
             task := asyncio.create_task(self.editor.command("rewriteFromEvaluation", uri))
         )
         task.add_done_callback(self.commands.discard)
-        task.add_done_callback(
-            lambda done: (
-                isinstance(done.exception(), JsonRpcException | None)
-                or self.counts.update(["crashed"])
-            )
-        )
+        task.add_done_callback(self._ended)
+
+    def _ended(self, command):
+        error = command.exception()
+        self.counts["crashed"] += not isinstance(error, JsonRpcRequestCancelled | None)
 
     async def cancel(self, uri):
         for token, news in self.editor.progress[-20:]:
@@ -163,5 +162,5 @@ async def test_the_texts_agree_no_stale_edit_lands_and_memory_levels_off(
     counts = session.counts
     print(f"{total} operations: {dict(counts)}; MB after each fifth: {memory}")
     assert (counts["misplaced"], counts["crashed"]) == (0, 0)
-    assert min(counts["applied"], counts["compared"]) > 0
+    assert min(counts["applied"], counts["compared"], counts["refused as stale"]) > 0
     assert memory[-1] <= 1.1 * memory[2]

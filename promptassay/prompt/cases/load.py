@@ -1,5 +1,6 @@
 """Finds a prompt's tests and reads them."""
 
+import os
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -76,6 +77,9 @@ def _parts(
         with references.reading(source := Source(path=file, text=files.read(file) or "")):
             yield skill_suite(source)
     beside = list(filter(files.exists, tests_beside(path)))
+    for link in () if beside else filter(Path.is_symlink, tests_beside(path)):
+        if not os.path.exists(link):
+            raise AssayError(f"{link.name} is a link that leads to no file.")
     if len(beside) > 1:
         raise AssayError(
             f"Both {beside[0].name} and {beside[1].name} hold tests for {path.name}. Keep one."
