@@ -14,12 +14,14 @@ import sys
 import tempfile
 import time
 from collections.abc import Awaitable, Callable
+from itertools import product
 from pathlib import Path
 from subprocess import DEVNULL
 
 from lsprotocol import types as lsp
 
 from tests.conftest import COMMAND
+from tests.support import desk
 from tests.support.editor import connect
 from tests.support.endpoint import Call, Endpoint
 
@@ -93,6 +95,28 @@ async def on_compare(root: Path, cases: int) -> None:
     print(f"| {cases} | {least:.1f} s | {by_cli / least:.2f}x | {by_lsp / least:.2f}x |")
 
 
+async def on_rounds(root: Path, cases: int, endpoint: Endpoint) -> None:
+    """Here the floor is that of the calls that were made, all at full concurrency."""
+    script, cells = dict(endpoint.script), []
+    async with connect(root) as editor:
+        for number, (name, by_cli) in enumerate(product(("optimize", "blame"), (True, False))):
+            text = f"Run {cases} {number}. Be calm. {desk.PROMPT}"
+            written = {"rewrite": text.replace("well.", "well. Use tact.")}
+            path = desk.desk(root, endpoint, *["tact" * (name == "optimize")] * cases, prompt=text)
+            written |= {"target": desk.target, "patches": desk.adding("Be loud.", "Use tact.")}
+            endpoint.script = {kind: slow(reply) for kind, reply in written.items()}
+            endpoint.calls.clear()
+            work = (
+                command(name, str(path))
+                if by_cli
+                else editor.command(name, path.as_uri(), apply=False)
+            )
+            seconds, calls = await timed(work), len(endpoint.calls)
+            cells.append(f"{seconds / floor(calls, 1, 1):.2f}x of {calls} calls")
+    endpoint.script = script
+    print(f"| {cases} |", " | ".join(cells), "|")
+
+
 async def p95(work: Callable[[], Awaitable[object]]) -> str:
     samples = [await timed(work()) for _ in range(40)]
     return f"{1000 * statistics.quantiles(samples, n=20)[-1]:.0f} ms"
@@ -147,6 +171,10 @@ async def main(sizes: list[int]) -> None:
         print("| Cases | Floor | `compare` | Compare in the editor |")
         for cases in sizes[:2]:
             await on_compare(root, cases)
+        print("| Cases | `optimize` | In the editor | `blame` | In the editor |")
+        for cases in (18, 300):
+            (place := root / f"rounds{cases}").mkdir()
+            await on_rounds(place, cases, endpoint)
         print("| Prompt | Keystroke to diagnostics | Code actions | Hover | Lens |")
         for kilobytes in (20, 300):
             await on_text(root, kilobytes)

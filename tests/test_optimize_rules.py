@@ -9,7 +9,15 @@ from hypothesis import strategies as st
 
 from promptassay.checks.answers import recurring
 from promptassay.checks.split import split
-from promptassay.judge.acceptance import CANDIDATE, FIX, NO_HARM, Tally, objection, weakened_musts
+from promptassay.judge.acceptance import (
+    CANDIDATE,
+    FIX,
+    NO_HARM,
+    Tally,
+    effect_of_removal,
+    objection,
+    weakened_musts,
+)
 from promptassay.judge.grading import Mark
 from promptassay.judge.halting import halt
 from promptassay.judge.rubric import Rubric
@@ -149,3 +157,18 @@ def test_when_the_loop_halts(gains, last, passed, winnable, reason):
 )
 def test_answers_are_labels_only_if_few_can_be_missing(answers, closed):
     assert bool(recurring(answers)) == closed
+
+
+@pytest.mark.parametrize(
+    ("fixed", "broken", "effect"),
+    [
+        (0, 0, "unused"),
+        (1, 0, "harmful"),
+        (0, 1, "needed"),
+        (3, 1, "mixed"),
+        (7, 1, "harmful"),
+        (1, 7, "needed"),
+    ],
+)
+def test_what_a_removal_shows(fixed, broken, effect):
+    assert effect_of_removal(so_far(fixed, broken)) == effect

@@ -8,7 +8,7 @@ from promptassay.judge.grading import Mark
 from promptassay.judge.ranking import TIE
 from promptassay.judge.rubric import MUST
 from promptassay.judge.scoring import score_gain
-from promptassay.judge.statistics import settle
+from promptassay.judge.statistics import is_significant, settle
 from promptassay.protocol.blame import Effect
 from promptassay.protocol.comparison import Risk, Verdict
 from promptassay.protocol.evaluation import CaseResult
@@ -100,13 +100,13 @@ NO_HARM = Bar(fixes_a_break=1, must_gain=False)
 
 
 def effect_of_removal(counts: Tally) -> Effect:
-    if FIX.is_met(counts):
-        return "harmful"
+    """Flips both ways show that any edit would cause some, so a side then needs the sign test."""
+    fixed, broken = len(counts.fixed), len(counts.broken)
     if counts.may_be_chance:
         return "unclear"
-    if len(counts.broken) >= FIX.fixes_a_break * len(counts.fixed):
-        return "needed" if counts.broken else "unused"
-    return "mixed"
+    if fixed and broken and not is_significant(max(fixed, broken), min(fixed, broken)):
+        return "mixed"
+    return "harmful" if FIX.is_met(counts) else "needed" if broken else "unused"
 
 
 def weakened_musts(pairs: Iterable[tuple[Sequence[Mark], Sequence[Mark]]]) -> list[str]:

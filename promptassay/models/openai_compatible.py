@@ -48,7 +48,7 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
             if value[:1].isdigit()
             else parsedate_to_datetime(value).timestamp() - time.time()
         )
-    except ValueError:
+    except (ValueError, OverflowError):
         return None
 
 

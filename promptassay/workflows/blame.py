@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
-from promptassay.judge.acceptance import FIX, Tally, effect_of_removal
+from promptassay.judge.acceptance import Tally, effect_of_removal
 from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Patch
 from promptassay.protocol.blame import Blame, Dependence
@@ -94,11 +94,8 @@ class Blaming:
             await trial.run_all(title)
             counts = await trial.confirm()
             # What is left of a sentence with variables will do for measuring, but not for use.
-            if (
-                not part.kept
-                and FIX.is_met(counts)
-                and FIX.is_met(counts := await trial.as_saved(title))
-            ):
+            if effect_of_removal(counts) == "harmful" and not part.kept:
+                counts = await trial.as_saved(title)
                 removal = with_counts(self._removal(part, trial.new.bench.prompt.text), counts)
         except AssayError as error:
             counts = Tally(errors=[str(error)])
@@ -113,7 +110,7 @@ class Blaming:
             hurts=[cases[index].name for index in counts.fixed],
             score_gain=counts.gain,
             error=next(iter(failed), None),
-            removal=None if failed else removal,
+            removal=removal if effect == "harmful" and not failed else None,
         )
 
     def _removal(self, part: Part, text: str) -> Patch:
