@@ -33,7 +33,7 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except (AssayError, KeyboardInterrupt) as error:
-            from promptassay.reports.terminal import labelled
+            from promptassay.reports.ink import labelled
 
             click.echo(labelled("error", str(error) or "Interrupted.", "red"), err=True)
         except (click.ClickException, click.exceptions.Exit, BrokenPipeError):

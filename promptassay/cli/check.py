@@ -11,7 +11,8 @@ from promptassay.config import Flags
 from promptassay.errors import AssayError
 from promptassay.reports.as_json import reports_as_json
 from promptassay.reports.file_report import FileReport
-from promptassay.reports.terminal import message_lines, paint, report_lines
+from promptassay.reports.ink import paint
+from promptassay.reports.terminal import message_lines, report_lines
 from promptassay.rules import RULES
 from promptassay.text.files import replace_text
 from promptassay.text.prose import count

@@ -15,7 +15,7 @@ from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.comparison import Mode, SlotRole
 from promptassay.reports.file_report import FileReport, shown_path
-from promptassay.reports.terminal import labelled
+from promptassay.reports.ink import labelled
 from promptassay.text.prose import count
 from promptassay.workflows.casting import Wishes
 from promptassay.workflows.compare import Plan, plan_comparison, preview

@@ -14,7 +14,7 @@ from promptassay.errors import AssayError
 from promptassay.protocol.assessment import Source
 from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import shown_path
-from promptassay.reports.terminal import diff_lines, labelled, paint
+from promptassay.reports.ink import diff_lines, labelled, paint
 from promptassay.store.history import History
 from promptassay.text.files import read_text, replace_text
 from promptassay.workflows.versions import list_versions, restore

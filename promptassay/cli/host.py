@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 
 import click
 
-from promptassay.reports.terminal import labelled, paint
+from promptassay.reports.ink import labelled, paint
 
 if TYPE_CHECKING:
     from rich.progress import Progress

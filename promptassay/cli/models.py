@@ -14,7 +14,7 @@ from promptassay.models.budget import dollars
 from promptassay.models.endpoints import alternatives
 from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import NOT_SCORED
-from promptassay.reports.terminal import labelled, paint
+from promptassay.reports.ink import labelled, paint
 from promptassay.text.prose import count
 from promptassay.workflows.diagnose import RoleStatus, diagnose
 from promptassay.workflows.engine import Engine

@@ -11,8 +11,8 @@ from promptassay.cli.running import run_on
 from promptassay.config import Choice, Flags
 from promptassay.protocol.optimization import MOST_ROUNDS, ROUNDS, Optimization
 from promptassay.reports.file_report import FileReport
+from promptassay.reports.ink import labelled
 from promptassay.reports.optimization import milestones
-from promptassay.reports.terminal import labelled
 from promptassay.text.files import replace_text
 from promptassay.workflows.engine import Job
 from promptassay.workflows.optimize import Goal, estimate_optimizing, optimize

@@ -13,7 +13,8 @@ from promptassay.prompt.files import Files
 from promptassay.prompt.model import Message
 from promptassay.reports.as_json import dumps, reports_as_json
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
-from promptassay.reports.terminal import paint, report_lines
+from promptassay.reports.ink import paint
+from promptassay.reports.terminal import report_lines
 from promptassay.text.prose import excerpt
 from promptassay.text.secrets import redacted
 from promptassay.worker import Sandbox

@@ -11,7 +11,8 @@ from promptassay.errors import AssayError
 from promptassay.protocol.evaluation import Usage
 from promptassay.reports.as_json import reports_as_json
 from promptassay.reports.file_report import FAILED, NOT_SCORED, FileReport, shown_path
-from promptassay.reports.terminal import labelled, message_lines, report_lines
+from promptassay.reports.ink import labelled
+from promptassay.reports.terminal import message_lines, report_lines
 from promptassay.text.prose import excerpt
 from promptassay.workflows.check import check
 from promptassay.workflows.engine import Engine, Job

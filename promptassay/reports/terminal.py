@@ -1,24 +1,19 @@
 """Results as a compiler would print them: the source line, the evidence, and the fix as a diff."""
 
-import difflib
-import re
-import shutil
-import sys
-import textwrap
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-import click
 from rapidfuzz.distance import Prefix
 
 from promptassay.models.budget import dollars
 from promptassay.protocol.assessment import Assessment, Finding, Source
-from promptassay.protocol.blame import Blame
 from promptassay.protocol.evaluation import Usage
 from promptassay.reports import comparison
+from promptassay.reports.blame import blame_lines
 from promptassay.reports.file_report import FileReport, shown_path
-from promptassay.text.lines import LineIndex, plain
-from promptassay.text.prose import count, excerpt, printable
+from promptassay.reports.ink import diff_lines, labelled, paint
+from promptassay.text.lines import LineIndex
+from promptassay.text.prose import count, excerpt
 from promptassay.text.secrets import masked
 from promptassay.text.spans import Span, apply
 
@@ -26,34 +21,9 @@ if TYPE_CHECKING:
     from promptassay.workflows.outcome import Optimized
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
-_EFFECTS = {"needed": "green", "harmful": "red", "mixed": "yellow"}
-# GitHub's runner obeys `::name::` at the start of a line, and it and Azure's `##[…]` anywhere.
-_CI_COMMAND = re.compile(r"^(\s*:)(?=:)|(#)(?=#(?:vso|teamcity)?\[)", re.M)
 _CASES_SHOWN = 2
 _SOURCE_WIDTH = 110
 _MESSAGES_SHOWN = 3
-
-
-def paint(text: str, colour: str | None = None, *, bold: bool = False, dim: bool = False) -> str:
-    """Text from files and models can steer neither a terminal nor the CI that reads it."""
-    safe = _CI_COMMAND.sub("\\g<0>\u200b", printable(text))
-    return (
-        click.style(safe, fg=colour, bold=bold or None, dim=dim or None)
-        if colour or bold or dim
-        else safe
-    )
-
-
-def labelled(label: str, message: str, colour: str) -> str:
-    """`label: message`, wrapped where a person is reading."""
-    if sys.stdout.isatty():
-        width = min(shutil.get_terminal_size().columns, 120)
-        first = " " * (len(label) + 2)
-        wrapper = textwrap.TextWrapper(
-            width, first, "  ", break_long_words=False, break_on_hyphens=False
-        )
-        message = wrapper.fill(message).lstrip()
-    return f"{paint(label, colour, bold=True)}: {paint(message)}"
 
 
 def report_lines(report: FileReport) -> Iterator[str]:
@@ -90,7 +60,7 @@ def _lines(report: FileReport) -> Iterator[str]:
     if report.optimized:
         yield from _optimized(report, report.optimized)
     if report.blame:
-        yield from _blame(report, report.blame)
+        yield from blame_lines(report, report.blame)
     if (report.optimized or report.blame) and report.usage:
         yield paint(f"  {_usage(report.usage)}", dim=True)
     if not assessment:
@@ -137,28 +107,6 @@ def _optimized(report: FileReport, result: "Optimized") -> Iterator[str]:
     yield labelled(shown_path(report.path), result.summary, "green" if result.text else "yellow")
 
 
-def _blame(report: FileReport, blame: Blame) -> Iterator[str]:
-    text, lines = blame.prompt.text, LineIndex(blame.prompt.text)
-    for entry in blame.instructions:
-        number, colour = lines.position(entry.span.start)[0] + 1, _EFFECTS.get(entry.effect)
-        gutter, quote = paint("    |", "blue"), excerpt(masked(entry.text), _SOURCE_WIDTH)
-        yield f"{paint(f'{number:>3} |', 'blue')} {paint(quote)}"
-        yield f"{gutter}   {paint(entry.label, colour, dim=not colour)}"
-        for detail in entry.details.splitlines() if colour else ():
-            yield f"{gutter}     {paint(excerpt(detail, 90), dim=True)}"
-    yield ""
-    if patch := blame.best_removal:
-        how = ("fixed", patch.title) if report.written else ("fix", f"{patch.title}, with --fix")
-        yield from [
-            labelled(*how, "green"),
-            *diff_lines(text, apply(text, [patch.edit]), "    "),
-            "",
-        ]
-    yield labelled(
-        shown_path(report.path), "Before that, " * report.written + blame.summary, "cyan"
-    )
-
-
 def message_lines(report: FileReport) -> Iterator[str]:
     """What belongs on standard error."""
     for notice in report.notices:
@@ -169,12 +117,6 @@ def message_lines(report: FileReport) -> Iterator[str]:
         yield labelled("error", error, "red")
     if (more := len(report.errors) - _MESSAGES_SHOWN) > 0:
         yield labelled("error", f"and {more} more; `--format json` has them all.", "red")
-
-
-def diff_lines(old: str, new: str, indent: str = "") -> Iterator[str]:
-    lines = difflib.unified_diff(plain(old).split("\n"), plain(new).split("\n"), n=1, lineterm="")
-    for line in list(lines)[2:]:
-        yield indent + paint(line, {"+": "green", "-": "red", "@": "cyan"}.get(line[0]))
 
 
 def _usage(usage: Usage) -> str:

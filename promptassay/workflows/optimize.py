@@ -67,6 +67,11 @@ async def optimize(
     try:
         return await loop.run()
     finally:
+        if candidates.writer.is_small and loop.state.reason == "converged":
+            job.context.notice(
+                f"{candidates.writer.name} is too small to write prompts, so only code made "
+                "candidates. A stronger `writer` can do more."
+            )
         job.context.host = host
 
 
