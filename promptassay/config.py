@@ -69,6 +69,9 @@ class Alias(_Section):
     name: str | None = Field(None, description="What the server calls it. Unset, the alias.")
     base_url: str | None = Field(None, description="An OpenAI-compatible server.")
     api_key_env: str | None = Field(None, description="The variable that holds its key.")
+    command: list[str] | str | None = Field(
+        None, min_length=1, description="A program that reads a prompt and prints the reply."
+    )
     price: Price | None = None
     trusted: bool = Field(False, description="Whether it judges without an exam.")
 

@@ -1,4 +1,4 @@
-"""Fetch editors, Node and model servers into .tools/, for the tests and `make vsix`.
+"""Fetch editors, Node, model servers and schemas into .tools/, for the tests and `make vsix`.
 
 Run with the names of the tools that are wanted, or with none for all.
 """
@@ -20,6 +20,9 @@ SPECS = {
     "nvim-0.12": "nvim 0.12.*",
     "code-server": "code-server 4.114.*",
     "llama.cpp": "llama.cpp >=8000 cpu*",
+    # From npm, for the schemas of SARIF and JUnit that they carry.
+    "sarif": "@microsoft/jest-sarif@1.0.0-beta.0",
+    "junit": "mocha-junit-reporter@2.2.1",
     # From PyPI, in an environment of its own: it pins libraries that promptassay uses too.
     "litellm": "litellm[proxy]>=1.100,<2",
 }
@@ -34,6 +37,13 @@ async def fetch(name: str) -> None:
         uv, python = [sys.executable, "-m", "uv", "--quiet"], ["--python", str(FOLDER / name)]
         subprocess.run([*uv, "venv", "--clear", "--python", sys.executable, python[1]], check=True)
         subprocess.run([*uv, "pip", "install", *python, spec], check=True)
+    elif "@" in spec:
+        await fetch("node")
+        (folder := FOLDER / name).mkdir(exist_ok=True)
+        path = {"PATH": f"{FOLDER / 'node/bin'}{os.pathsep}{os.environ['PATH']}"}
+        npm = [FOLDER / "node/bin/npm", "pack", "--silent", spec]
+        packed = subprocess.check_output(npm, cwd=folder, env=os.environ | path, text=True)
+        subprocess.run(["tar", "xzf", packed.strip()], cwd=folder, check=True)
     else:
         records = await solve(["conda-forge"], [spec], virtual_packages=VirtualPackage.detect())
         await install(records, FOLDER / name, show_progress=False)

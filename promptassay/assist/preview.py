@@ -1,28 +1,26 @@
 """One case's messages, with their size and cost, as a file that any editor can show."""
 
 import re
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from promptassay.assist.target import size, size_and_cost
-from promptassay.config import store_folder
 from promptassay.errors import AssayError
 from promptassay.models.calls import Request
 from promptassay.prompt.cases.model import Case, Suite
 from promptassay.prompt.formats import stem
 from promptassay.prompt.model import Message, Prompt
 from promptassay.prompt.values import bind, missing
-from promptassay.protocol.assessment import Source, digest
+from promptassay.protocol.assessment import Source
 from promptassay.protocol.commands import Preview
+from promptassay.store.pages import keep_page
 from promptassay.text.lines import line_end
 from promptassay.text.prose import excerpt
 from promptassay.workflows.engine import Job
 from promptassay.workflows.preview import preview
 from promptassay.workflows.workspace import Subject
 
-_FILES_KEPT = 20
 _TOP_LEVEL_KEY = re.compile(r"[\r\n]\w+:(?!\S)")
 
 
@@ -66,23 +64,9 @@ def bare_size(prompt: Prompt) -> str:
 
 
 def write(prompt: Path, shown: Preview) -> Path:
-    """The file is named after its text, so that no editor shows an older one in its place."""
     messages = map(_as_text, shown.messages)
     text = "\n\n".join([f"{prompt.name} · {shown.case} · {shown.summary}", *messages]) + "\n"
-    data, folder = text.encode(errors="replace"), store_folder() / "previews"
-    file = folder / f"{stem(prompt)[:60]}-{digest(data)[:8]}.preview"
-    try:
-        for each in (folder.parent, folder):
-            each.mkdir(parents=True, exist_ok=True, mode=0o700)
-        if not (file.is_file() and file.read_bytes() == data):
-            file.write_bytes(data)
-    except OSError as error:
-        raise AssayError(f"Cannot write {file}: {error.strerror}.") from None
-    with suppress(OSError):  # another server may be clearing up too
-        others = sorted(set(folder.glob("*.preview")) - {file}, key=lambda f: f.stat().st_mtime)
-        for old in others[: 1 - _FILES_KEPT]:
-            old.unlink()
-    return file
+    return keep_page("previews", stem(prompt), ".preview", text)
 
 
 def _as_text(message: dict[str, Any]) -> str:

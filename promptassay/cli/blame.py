@@ -38,7 +38,7 @@ def _lines(_: object, __: object, given: str | None) -> tuple[int, int] | None:
 @options.tests
 @options.focus
 @options.dry_run
-@options.output_format
+@options.report_format
 @options.model_flags
 def command(
     file: Path,

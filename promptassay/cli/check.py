@@ -9,8 +9,8 @@ from promptassay.cli import options
 from promptassay.cli.finding import find_prompts
 from promptassay.config import Flags
 from promptassay.errors import AssayError
-from promptassay.reports.as_json import reports_as_json
 from promptassay.reports.file_report import FileReport
+from promptassay.reports.formats import document
 from promptassay.reports.ink import paint
 from promptassay.reports.terminal import message_lines, report_lines
 from promptassay.rules import RULES
@@ -28,7 +28,7 @@ from promptassay.workflows.workspace import Workspace
     "--explain", type=click.Choice(list(RULES)), metavar="RULE", help="Print a rule's page."
 )
 @options.tests
-@options.output_format
+@options.report_format
 @options.config
 def command(
     paths: tuple[Path, ...],
@@ -51,8 +51,8 @@ def command(
     for report in reports:  # several prompts can share a tests file
         report.problems = [(s, p) for s, p in report.problems if (s.path, p.id) not in shown]
         shown |= {(source.path, problem.id) for source, problem in report.problems}
-    if output == "json":
-        click.echo(reports_as_json(reports))
+    if output != "text":
+        click.echo(document(output, reports).encode(errors="replace"))
     else:
         lines = [line for report in reports for line in report_lines(report)]
         click.echo("\n".join([*lines, _summary(reports)]))

@@ -65,7 +65,7 @@ def _roles(_: object, __: object, given: tuple[str, ...]) -> dict[str, Any]:
 @options.tests
 @options.focus
 @options.dry_run
-@options.output_format
+@options.report_format
 @options.model_flags
 def command(
     paths: tuple[Path, ...],

@@ -20,7 +20,7 @@ from promptassay.workflows.workspace import Subject
 @options.focus
 @click.option("--no-fixes", is_flag=True, help="Only measure: write and try no fixes.")
 @options.dry_run
-@options.output_format
+@options.report_format
 @options.model_flags
 def command(
     paths: tuple[Path, ...],

@@ -34,7 +34,7 @@ from promptassay.workflows.workspace import Subject
 @options.tests
 @options.focus
 @options.dry_run
-@options.output_format
+@options.report_format
 @options.model_flags
 def command(
     file: Path,

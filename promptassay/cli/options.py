@@ -33,13 +33,16 @@ FILE = _File(exists=True, dir_okay=False)
 FILE_OR_FOLDER = _File(exists=True)
 ANY_FILE = _File(dir_okay=False)
 
-output_format = click.option(
-    "--format",
-    "output",
-    type=click.Choice(["text", "json"]),
-    default="text",
-    help="How to print the result.",
-)
+
+def _format(*names: str) -> Callable[[Command], Command]:
+    kind = click.Choice(["text", "json", *names])
+    return click.option(
+        "--format", "output", type=kind, default="text", help="How to print the result."
+    )
+
+
+output_format = _format()
+report_format = _format("sarif", "junit", "github", "markdown", "html")
 tests = click.option("--tests", type=FILE, help="Cases to use in place of those beside the prompt.")
 focus = click.option(
     "--focus", metavar="TEXT", help="A concern of yours for the judge to look into."

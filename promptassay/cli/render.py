@@ -11,8 +11,9 @@ from promptassay.config import Flags
 from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Message
-from promptassay.reports.as_json import dumps, reports_as_json
+from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
+from promptassay.reports.formats import document
 from promptassay.reports.ink import paint
 from promptassay.reports.terminal import report_lines
 from promptassay.text.prose import excerpt
@@ -44,7 +45,7 @@ def command(
     if problems := [(s, p) for s, p in subject.problems if p in prompt.problems or not variables]:
         report = FileReport(file, prompt.format, problems)
         click.echo(
-            reports_as_json([report]) if output == "json" else "\n".join(report_lines(report))
+            document(output, [report]) if output == "json" else "\n".join(report_lines(report))
         )
         raise click.exceptions.Exit(NOT_SCORED)
     if any("=" not in variable for variable in variables):

@@ -9,13 +9,14 @@ import click
 from promptassay.cli.host import Terminal
 from promptassay.errors import AssayError
 from promptassay.protocol.evaluation import Usage
-from promptassay.reports.as_json import reports_as_json
 from promptassay.reports.file_report import FAILED, NOT_SCORED, FileReport, shown_path
+from promptassay.reports.formats import document
 from promptassay.reports.ink import labelled
 from promptassay.reports.terminal import message_lines, report_lines
 from promptassay.text.prose import excerpt
 from promptassay.workflows.check import check
 from promptassay.workflows.engine import Engine, Job
+from promptassay.workflows.versions import list_versions
 from promptassay.workflows.workspace import Subject, Workspace
 
 Work = Callable[[Job, Subject, FileReport], Awaitable[None]]
@@ -36,8 +37,8 @@ def run_on(
         line for report in known or () if output == "text" for line in report_lines(report)
     ):
         click.echo(line)
-    if output == "json":
-        click.echo(reports_as_json(reports))
+    if output != "text":
+        click.echo(document(output, reports).encode(errors="replace"))
     elif len(reports) > 1:
         for status, how in ((FAILED, "Failed"), (NOT_SCORED, "Not run or scored in full")):
             if names := [shown_path(r.path) for r in reports if r.exit_status == status]:
@@ -67,6 +68,8 @@ async def _each(
                         )
             except AssayError as error:
                 report.error = str(error)
+            if output == "html" and (shown := report.evaluated):
+                report.versions = list_versions(engine.history, shown.prompt)
             report.notices += engine.take_notices()
             if output == "text" and (lines := list(report_lines(report))):
                 click.echo("\n".join(lines))

@@ -16,12 +16,24 @@ from promptassay.handlers import (
     lifecycle,
     optimize,
     preview,
+    report,
     rewrite,
     sync,
 )
 from promptassay.server.app import PromptServer
 
-_COMMANDS = (evaluate, compare, rewrite, optimize, blame, draft_tests, dismiss, history, preview)
+_COMMANDS = (
+    evaluate,
+    compare,
+    rewrite,
+    optimize,
+    blame,
+    draft_tests,
+    dismiss,
+    history,
+    preview,
+    report,
+)
 _FEATURES = (lifecycle, sync, disk, code_actions, code_lens, hover, completion, definition)
 
 

@@ -115,6 +115,8 @@ class _Actions:
                 yield self._command(title, Kind.Source, commands.BLAME)
             if state.subject.suite.cases or state.subject.suite.modality != "text":
                 yield self._command("Compare with…", Kind.Source, commands.COMPARE)
+            if state.assessment:
+                yield self._command("Show the report", Kind.Source, commands.SHOW_REPORT)
             yield self._command("Restore an earlier version", Kind.Source, commands.RESTORE)
 
     def _patches(self, here: set[str]) -> Iterator[lsp.CodeAction]:

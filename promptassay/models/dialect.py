@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterable
 from typing import Any
 
 from promptassay.models.calls import Refused, Request
@@ -19,8 +20,8 @@ _STRUCTURE_WORDS = ("response_format", "json_schema", "json_object", "structured
 
 
 class Dialect:
-    def __init__(self) -> None:
-        self._refused: set[str] = set()
+    def __init__(self, refused: Iterable[str] = ()) -> None:
+        self._refused = set(refused)
         self._refused_schemas: set[str] = set()
         self._one_sampler = False
         """It takes `temperature` or `top_p`, and not both."""

@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import shlex
 from dataclasses import dataclass, field
 from functools import partial
 from typing import Literal, NamedTuple
@@ -79,13 +80,14 @@ class Key:
 class Endpoint:
     name: str
     """As the user knows it."""
-    kind: Literal["local", "server", "hosted"]
+    kind: Literal["local", "server", "hosted", "program"]
     model: str
     """As the back end knows it."""
     url: str = ""
     moved: bool = False
     key: Key | None = None
     weights: Weights | None = None
+    command: tuple[str, ...] = ()
     price: Price | None = None
     trusted: bool = False
 
@@ -94,6 +96,8 @@ class Endpoint:
         """What a cached reply must have come from."""
         if self.weights:
             return (self.kind, self.weights.identity)
+        if self.command:
+            return (self.kind, *self.command)
         return (self.kind, completions_url(self.url), self.model)
 
     def without_key(self, text: str) -> str:
@@ -109,6 +113,9 @@ class Endpoint:
 
     @property
     def remote_origin(self) -> str | None:
+        """Where text may leave this machine for. A program may send it anywhere."""
+        if self.command:
+            return f"the program {self.command[0]}"
         return None if self.weights or is_loopback(self.url) else origin(self.url)
 
 
@@ -121,6 +128,15 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
         alias = Alias(base_url=given if serves else None)
     model = alias.name or name
     endpoint = partial(Endpoint, name, price=alias.price, trusted=alias.trusted)
+
+    if given_command := alias.command:
+        try:
+            first, *rest = (
+                shlex.split(given_command) if isinstance(given_command, str) else given_command
+            )
+        except ValueError as error:
+            raise AssayError(f"The `command` of {name} cannot be read: {error}.") from None
+        return endpoint("program", model, command=(os.path.expanduser(first), *rest))
 
     if alias.base_url:
         variable = alias.api_key_env or (

@@ -1,7 +1,6 @@
 """Back ends, kept from one evaluation to the next."""
 
 import asyncio
-from collections import defaultdict
 
 from promptassay.config import Price
 from promptassay.models.calls import Backend
@@ -12,6 +11,7 @@ from promptassay.models.hosted import Hosted
 from promptassay.models.lanes import Lanes
 from promptassay.models.local.embedded import Embedded
 from promptassay.models.openai_compatible import OpenAICompatible, origin
+from promptassay.models.program import Program
 from promptassay.worker import Worker
 
 
@@ -19,12 +19,14 @@ class Pool:
     def __init__(self) -> None:
         self._backends: dict[object, Backend] = {}
         self._lanes: dict[object, Lanes] = {}
-        self._dialects: dict[object, Dialect] = defaultdict(Dialect)
+        self._dialects: dict[object, Dialect] = {}
         self._listings: dict[str, Listing] = {}
         self._litellm = Worker("litellm")
 
     def backend(self, endpoint: Endpoint, timeout: float) -> Backend:
         key = endpoint.key.value if endpoint.key else None
+        if endpoint.command:
+            return Program(endpoint.command, timeout)
         slot = (
             endpoint.identity if endpoint.weights else (endpoint.kind, endpoint.url, key, timeout)
         )
@@ -41,11 +43,12 @@ class Pool:
 
     def lanes(self, endpoint: Endpoint, jobs: int) -> Lanes:
         """Bounds the calls in flight to one server, over all files and roles."""
-        slot = (endpoint.identity if endpoint.weights else origin(endpoint.url), jobs)
+        slot = (origin(endpoint.url) if endpoint.url else endpoint.identity, jobs)
         return self._lanes.setdefault(slot, Lanes(jobs))
 
     def dialect(self, endpoint: Endpoint) -> Dialect:
-        return self._dialects[endpoint.identity]
+        refused = ["response_format"] if endpoint.command else []
+        return self._dialects.setdefault(endpoint.identity, Dialect(refused))
 
     async def price(self, endpoint: Endpoint) -> Price | None:
         if endpoint.price or endpoint.kind != "hosted":

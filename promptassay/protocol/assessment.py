@@ -145,6 +145,8 @@ class Assessment(Payload):
     together: list[Patch] = []
     """Those of them that may be applied at once, where that could not be tried."""
     cases: list[wire.CaseResult] = []
+    others: dict[str, list[wire.CaseResult]] = {}
+    """The same cases under each text or model that it was compared with."""
     case_places: list[tuple[Path, Span]] = []
     errors: list[str] = []
     """Why something could not be run or scored."""

@@ -17,6 +17,7 @@ BLAME = "promptassay.blame"
 DRAFT_TESTS = "promptassay.draftTests"
 DISMISS = "promptassay.dismiss"
 PREVIEW = "promptassay.preview"
+SHOW_REPORT = "promptassay.showReport"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
@@ -29,6 +30,7 @@ class Arguments(Payload):
     uri: str
     focus: str | None = None
     apply: bool = True
+    show: bool = True
     improvement_id: str | None = None
     version: int | str | None = None
     case: int | str | None = None

@@ -3,12 +3,11 @@
 import json
 import re
 from collections.abc import Sequence
-from functools import lru_cache
 from typing import Any
 
 from promptassay.protocol.base import Range
 from promptassay.reports.file_report import FileReport, shown_path
-from promptassay.text.lines import LineIndex
+from promptassay.reports.marks import lines_of
 
 
 def dumps(data: object) -> str:
@@ -16,21 +15,15 @@ def dumps(data: object) -> str:
     return re.sub(r"#(?=#\w*\[)", r"\\u0023", json.dumps(data, indent=2))
 
 
-def reports_as_json(reports: Sequence[FileReport]) -> str:
+def render(reports: Sequence[FileReport]) -> str:
     return dumps([{k: v for k, v in _entry(report).items() if v} for report in reports])
-
-
-@lru_cache(maxsize=4)
-def _lines(text: str) -> LineIndex:
-    """Columns count UTF-16 units, as LSP's do by default."""
-    return LineIndex(text, "utf-16", hide_bom=True)
 
 
 def _entry(report: FileReport) -> dict[str, Any]:
     findings = [
         {
             **problem.model_dump(include={"id", "code", "severity", "message"}),
-            "range": Range.of(_lines(source.text), problem.span).wire(),
+            "range": Range.of(lines_of(source.text), problem.span).wire(),
             **({"path": shown_path(source.path)} if source.path != report.path else {}),
             **({"fix": problem.fix.model_dump(include={"title", "safe"})} if problem.fix else {}),
         }
@@ -43,7 +36,7 @@ def _entry(report: FileReport) -> dict[str, Any]:
         "fixed": report.fixed,
     }
     if assessment := report.evaluated:
-        lines = _lines(assessment.prompt.text)
+        lines = lines_of(assessment.prompt.text)
         findings += [
             {
                 **f.model_dump(include={"id", "code", "severity", "message"}),
@@ -71,7 +64,7 @@ def _entry(report: FileReport) -> dict[str, Any]:
         entry["version"] = state.accepted and state.accepted.version
     if blame := report.blame:
         entry |= {"summary": blame.summary, "written": report.written}
-        entry["blame"] = [each.on(_lines(blame.prompt.text)) for each in blame.instructions]
+        entry["blame"] = [each.on(lines_of(blame.prompt.text)) for each in blame.instructions]
     if drafted := report.drafted:
         entry |= {"tests": {"path": shown_path(drafted.path), "text": drafted.text}}
         entry["written"] = report.written

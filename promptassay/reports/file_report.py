@@ -4,8 +4,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from promptassay.protocol.assessment import Assessment, Problem, Source
+from rapidfuzz.distance import Prefix
+
+from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.blame import Blame
+from promptassay.protocol.commands import Version
 from promptassay.protocol.comparison import Lineup
 from promptassay.protocol.evaluation import Usage
 
@@ -39,12 +42,40 @@ class FileReport:
     estimate: "Estimate | None" = None
     estimate_holds: str = "before any fixes are written and tried"
     usage: Usage | None = None
+    versions: list[Version] = field(default_factory=list)
+    """For the page that plots them."""
     error: str | None = None
     notices: list[str] = field(default_factory=list)
 
     @property
     def evaluated(self) -> Assessment | None:
         return self.optimized.assessment if self.optimized else self.assessment
+
+    @property
+    def findings(self) -> list[Finding]:
+        """A comparison is about what differs, unless only one side has a requirement."""
+        if not (assessment := self.assessment):
+            return []
+        standing = assessment.standing
+        shows_all = not assessment.comparison or bool(standing and standing.changed_requirements)
+        return [f for f in assessment.findings if f.code == "regression" or shows_all]
+
+    @property
+    def summary(self) -> str:
+        result = self.rewrite or self.optimized or self.blame or self.assessment
+        return result.summary if result else f"Estimate: {self.estimate}." if self.estimate else ""
+
+    def masked(self, text: str) -> str:
+        """Whatever a rule took for a secret stays out of every report, and so out of a CI log."""
+        for secret in self._secrets:
+            while (at := text.find(secret[:8])) >= 0 and secret[:8].strip("*"):
+                shown = Prefix.similarity(text[at:], secret)  # a long line is cut short
+                text = text[:at] + "*" * shown + text[at + shown :]
+        return text
+
+    @property
+    def _secrets(self) -> list[str]:
+        return [p.span.of(source.text) for source, p in self.problems if p.code == "secret"]
 
     @property
     def errors(self) -> list[str]:

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
-from rapidfuzz.distance import Prefix
-
 from promptassay.models.budget import dollars
 from promptassay.protocol.assessment import Assessment, Finding, Source
 from promptassay.protocol.evaluation import Usage
@@ -27,14 +25,7 @@ _MESSAGES_SHOWN = 3
 
 
 def report_lines(report: FileReport) -> Iterator[str]:
-    """Whatever a rule took for a secret stays out of every line, and so out of a CI log."""
-    secrets = [p.span.of(source.text) for source, p in report.problems if p.code == "secret"]
-    for line in _lines(report):
-        for secret in secrets:
-            while (at := line.find(secret[:8])) >= 0 and secret[:8].strip("*"):
-                shown = Prefix.similarity(line[at:], secret)  # a long line is cut short
-                line = line[:at] + "*" * shown + line[at + shown :]
-        yield line
+    return map(report.masked, _lines(report))
 
 
 def _lines(report: FileReport) -> Iterator[str]:
@@ -62,14 +53,10 @@ def _lines(report: FileReport) -> Iterator[str]:
     if report.blame:
         yield from blame_lines(report, report.blame)
     if (report.optimized or report.blame) and report.usage:
-        yield paint(f"  {_usage(report.usage)}", dim=True)
+        yield paint(f"  {spend(report.usage)}", dim=True)
     if not assessment:
         return
-    # A comparison is about what differs, which leaves out a requirement that only one side has.
-    standing = assessment.standing
-    shows_all = not assessment.comparison or bool(standing and standing.changed_requirements)
-    findings = [f for f in assessment.findings if f.code == "regression" or shows_all]
-    for finding in [] if report.rewrite else findings:
+    for finding in [] if report.rewrite else report.findings:
         yield from _finding(assessment, finding)
     if report.rewrite and report.rewrite.draft:
         yield from diff_lines(assessment.prompt.text, report.rewrite.draft.text)
@@ -96,7 +83,7 @@ def _lines(report: FileReport) -> Iterator[str]:
         f"score {assessment.score.overall}"
         if assessment.score.overall is not None and not report.rewrite
         else "",
-        _usage(report.usage) if report.usage else "",
+        spend(report.usage) if report.usage else "",
     ]
     yield paint(f"  {' · '.join(filter(None, facts))}", dim=True)
 
@@ -119,7 +106,7 @@ def message_lines(report: FileReport) -> Iterator[str]:
         yield labelled("error", f"and {more} more; `--format json` has them all.", "red")
 
 
-def _usage(usage: Usage) -> str:
+def spend(usage: Usage) -> str:
     text = count(usage.calls, "call") + (f", {usage.cached} cached" if usage.cached else "")
     return f"{text} · {'at most ' * usage.at_most}{dollars(usage.cost)}" if usage.cost else text
 

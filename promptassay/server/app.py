@@ -154,10 +154,12 @@ class PromptServer(LanguageServer):
         for notice in self.engine.take_notices():
             self.tell(notice, lsp.MessageType.Warning, once=True)
 
-    def show(self, uri: str) -> bool:
-        """Open a file in the editor. False if the editor cannot be asked to."""
+    def show(self, uri: str, *, external: bool = False) -> bool:
+        """Open a file in the editor, or in the browser. False if the editor cannot be asked to."""
         if able := bool(self.supports("window.show_document.support")):
-            self.window_show_document(lsp.ShowDocumentParams(uri, take_focus=True))
+            self.window_show_document(
+                lsp.ShowDocumentParams(uri, external or None, take_focus=True)
+            )
         return able
 
     def retract(self, messages: list[str]) -> None:

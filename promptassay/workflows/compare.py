@@ -207,6 +207,7 @@ class Plan:
         return assessment.model_copy(
             update={
                 "type": "compare",
+                "others": {side.name: side.run.results for side in self.sides[1:]},
                 "comparison": conclusion.comparison(assessment, self.mode, self.roles),
                 "findings": assessment.findings + conclusion.losses(assessment),
                 "judge": self.duels[0].judge.judge.name

@@ -1,5 +1,6 @@
 """Which model has each role, and whether it answers."""
 
+import shlex
 from typing import get_args
 
 from promptassay.config import Role
@@ -69,6 +70,8 @@ def _place(model: Model) -> str:
     endpoint = model.endpoint
     if endpoint.weights:
         return f"{endpoint.weights.repository or endpoint.weights.file}, on this machine"
+    if endpoint.command:
+        return shlex.join(endpoint.command)
     key = f", with {endpoint.key.source}" if endpoint.key else ""
     return f"{endpoint.model} at {origin(endpoint.url)}{key}"
 

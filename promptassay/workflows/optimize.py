@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 from promptassay.config import Choice
@@ -154,7 +155,11 @@ class _Loop:
             run = [*range(len(ground.frozen.cases))]
         assessment = await ground.assess(text, sorted(run))
         state = EvalState(halt=True, reason=self.state.reason, rounds=len(self.state.rounds))
-        assessment = assessment.model_copy(update={"state": state})
+        others = {}
+        with suppress(OverBudget):  # only a call that failed before would be made
+            if text != original:
+                others["the original"] = (await ground.assess(original, sorted(run))).cases
+        assessment = assessment.model_copy(update={"state": state, "others": others})
         self._update()
         return Optimized(
             original, self.state, None if text == original else text, assessment, trouble

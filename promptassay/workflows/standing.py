@@ -146,6 +146,7 @@ def with_standing(assessment: Assessment, standing: Standing, new: Side, old: Si
     return assessment.model_copy(
         update={
             "standing": standing,
+            "others": {old.name: old.run.results},
             "summary": assessment.summary
             + said
             + f" Requirements changed ({changed})." * bool(changed),

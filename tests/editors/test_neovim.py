@@ -144,7 +144,7 @@ def test_the_command_completes_and_explains_itself(nvim, triage_file):
 
     nvim.keys(":Promptassay<CR>")
     nvim.is_told(
-        "Usage: :Promptassay blame|cancel|compare|draft|evaluate|history|iterate|optimize|preview|restore|rewrite|shorten"
+        "Usage: :Promptassay blame|cancel|compare|draft|evaluate|history|iterate|optimize|preview|report|restore|rewrite|shorten"
     )
     nvim.keys(":Promptassay evaluate<CR>")
     nvim.is_told("promptassay is not attached here")

@@ -279,4 +279,6 @@ def test_optimise_then_blame_and_remove_what_hurts(open_in_vscode, endpoint, wor
     code.quick_fix("Remove “Be loud.” (fixes 1, breaks 0)")
     code.sees("18 cases depend on this (earlier run)")
     expect(code.page.locator(".codelens-decoration")).to_contain_text("19/19 pass")
+    code.run("promptassay: Show Report")
+    expect(code.tab.last).to_contain_text("Report")
     expect(code.page.locator(".editor-instance .view-lines")).not_to_contain_text("loud")

@@ -29,7 +29,7 @@ _SETTINGS = {
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
 }
-_OFFLINE = [
+OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -173,7 +173,7 @@ def start(folder, extensions, path, settings, *, trusted=True):
     (machine / "settings.json").write_text(json.dumps(settings))
     password, flags = secrets.token_hex(), ["--disable-workspace-trust"] * trusted
     with _serving(folder, extensions, password, flags) as url, sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=tools.chromium(), args=_OFFLINE)
+        browser = playwright.chromium.launch(executable_path=tools.chromium(), args=OFFLINE)
         page = browser.new_page(viewport={"width": 1100, "height": 560})
         page.set_default_timeout(tools.PATIENCE * 1000)
         expect.set_options(timeout=tools.PATIENCE * 1000)

@@ -5,6 +5,7 @@ import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 
 import { pickVersion, type Version } from "./history";
+import { SHOW_REPORT, showReport } from "./report";
 import { send, sendWithProgress, type Arguments } from "./requests";
 
 const EVALUATE = "promptassay.evaluate";
@@ -38,6 +39,7 @@ export async function executeCommand(
     if (command === ITERATE) args.improvementId ??= findingAtCursor(client, editor);
     if (command === PREVIEW) args.position = client.code2ProtocolConverter.asPosition(editor.selection.active);
   }
+  if (command === SHOW_REPORT) return showReport(client, args.uri);
   const result = await (CALL_NO_MODEL.includes(command) ? send : sendWithProgress)(client, command, args);
   if (command === DISMISS || command === DRAFT_TESTS) await saveChanged(client, result as Change | undefined);
   return result;

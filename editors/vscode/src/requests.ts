@@ -9,6 +9,7 @@ export interface Arguments {
   focus?: string;
   improvementId?: string;
   version?: number;
+  show?: boolean;
   position?: { line: number; character: number };
 }
 

@@ -115,6 +115,10 @@ function subcommands.preview(client, bufnr, case)
   execute(client, bufnr, 'preview', { case = case, position = position })
 end
 
+function subcommands.report(client, bufnr)
+  execute(client, bufnr, 'showReport', {})
+end
+
 function subcommands.restore(client, bufnr, version)
   execute(client, bufnr, 'restoreVersion', { version = version })
 end
