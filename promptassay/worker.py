@@ -16,6 +16,7 @@ import signal
 import sys
 import threading
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any, BinaryIO, ParamSpec, TypeVar
 
 from promptassay.errors import AssayError
@@ -170,6 +171,13 @@ async def _limited(seconds: float, function: Callable[..., Any], args: tuple[Any
             faulthandler.cancel_dump_traceback_later()
 
 
+def tie_to_parent() -> Callable[[], object] | None:
+    """What a child calls for the kernel to end it with its parent, where it can do that."""
+    if sys.platform != "linux":
+        return None
+    return partial(ctypes.CDLL(None).prctl, _SET_PARENT_DEATH_SIGNAL, int(signal.SIGKILL))
+
+
 def claim_stdout() -> BinaryIO:
     """Take standard output for a protocol. What libraries print goes to standard error."""
     protocol = os.fdopen(os.dup(1), "wb")
@@ -180,9 +188,8 @@ def claim_stdout() -> BinaryIO:
 def serve() -> None:
     global _replies
     _replies = claim_stdout()
-    if sys.platform == "linux":
-        # A closed pipe is not noticed while a library holds the GIL, so the kernel is asked too.
-        ctypes.CDLL(None).prctl(_SET_PARENT_DEATH_SIGNAL, signal.SIGKILL)
+    if tie := tie_to_parent():  # a closed pipe is not noticed while a library holds the GIL
+        tie()
     loop = asyncio.new_event_loop()
     tasks: dict[int, asyncio.Task[None]] = {}
 

@@ -144,7 +144,7 @@ def test_the_shell_completes_commands_and_formats(monkeypatch):
 
 def test_the_page_shows_no_line_of_a_private_key(work):
     key = (
-        "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1BAAKCAQEA7x9Zq3Lk" * 2 + "\nQ2hhbmdlZ8Rv" * 4
+        "-----BEGIN RSA PRIVATE KEY-----\n" + "MIIEow1BAAKCAQEA" * 4 + "\n" + "Q2hhbmdlZ8RvQ2hh" * 4
     )
     page = run(
         "check",
@@ -153,3 +153,25 @@ def test_the_page_shows_no_line_of_a_private_key(work):
         "html",
     ).out
     assert ("MIIEow" in page, "Q2hhbm" in page, "now</code>" in page) == (False, False, True)
+
+
+def test_junit_is_green_exactly_when_the_status_is_0(endpoint, triage_file):
+    for arguments, status in (
+        (["rewrite"], 0),
+        (["optimize", "--no-cache", "--max-calls", 3], 2),
+        (["eval"], 1),
+    ):
+        result = run(*arguments, triage_file, "--format", "junit")
+        [suite] = ElementTree.fromstring(result.out)
+        assert (result.status, suite.get("failures") != "0", suite.get("errors") != "0") == (
+            status,
+            status == 1,
+            status == 2,
+        )
+
+
+@pytest.mark.parametrize("form", ["text", "json", "sarif", "junit", "github", "markdown", "html"])
+def test_a_token_in_a_reply_is_shown_nowhere(endpoint, triage_file, form):
+    endpoint.script["target"] = f"Use {SECRET}"
+    result = run("eval", triage_file, "--no-fixes", "--format", form)
+    assert (result.status, SECRET[:12] in result.out) == (1, False)

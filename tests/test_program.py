@@ -1,10 +1,14 @@
 """A model that is a command."""
 
 import json
+import subprocess
 import sys
+from contextlib import suppress
 
+import psutil
 import pytest
 
+from tests.conftest import COMMAND
 from tests.support.cli import measure, write
 from tests.support.editor import connect
 
@@ -41,6 +45,23 @@ def test_a_program_that_fails_is_an_error(work, home, command, says):
     use(home, *command)
     result = measure(write(work, "{{x}}", "[{x: a, expected: red}]"))
     assert (result.statuses, says in result.err) == (["error"], True)
+
+
+def test_neither_the_program_nor_what_it_leaves_running_outlives_its_call(work, home):
+    use(home, "sh", "-c", "sleep 600 & echo $!")
+    path = write(work, "{{x}}", "[{x: a, expected: red}]")
+    assert has_ended(int(measure(path).report["cases"][0]["output"]))
+
+    use(home, "sh", "-c", f"echo $$ > {work}/pid; kill -9 $PPID; exec sleep 600")
+    subprocess.run([COMMAND, "eval", path], timeout=60)
+    assert has_ended(int((work / "pid").read_text()))
+
+
+def has_ended(pid):
+    with suppress(psutil.NoSuchProcess):
+        process = psutil.Process(pid)
+        return not psutil.wait_procs([process], 5)[1] or process.status() == psutil.STATUS_ZOMBIE
+    return True
 
 
 async def test_the_editor_asks_first_and_a_repository_cannot_name_a_command(work, home):

@@ -178,14 +178,7 @@ class Assessment(Payload):
 
     def case_evidence(self, index: int, reason: str | None = None) -> wire.Evidence:
         """Without a `reason`, that of the case's first failed check."""
-        case = self.cases[index]
-        return wire.Evidence(
-            reason=reason or next((c.reason or "" for c in case.checks if c.status == "fail"), ""),
-            case=case.name,
-            input=case.input,
-            expected=case.expected,
-            actual=(case.output or "") + "…" * case.stopped_early,
-        )
+        return self.cases[index].evidence(reason)
 
     def evaluation(self, lines: LineIndex) -> wire.Evaluation:
         """The public shape, with ranges in the columns that `lines` counts."""

@@ -150,6 +150,15 @@ class CaseResult(Payload):
     stopped_early: bool = False
     """The reply was ended once it could no longer pass."""
 
+    def evidence(self, reason: str | None = None) -> Evidence:
+        return Evidence(
+            reason=reason or next((c.reason or "" for c in self.checks if c.status == "fail"), ""),
+            case=self.name,
+            input=self.input,
+            expected=self.expected,
+            actual=(self.output or "") + "…" * self.stopped_early,
+        )
+
 
 class Usage(Payload):
     calls: int

@@ -1,5 +1,6 @@
 """All that a command has to say about one file."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,7 +11,8 @@ from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.blame import Blame
 from promptassay.protocol.commands import Version
 from promptassay.protocol.comparison import Lineup
-from promptassay.protocol.evaluation import Usage
+from promptassay.protocol.evaluation import CaseResult, Usage
+from promptassay.text.secrets import masked
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
     from promptassay.models.budget import Estimate
@@ -53,12 +55,33 @@ class FileReport:
 
     @property
     def findings(self) -> list[Finding]:
-        """A comparison is about what differs, unless only one side has a requirement."""
-        if not (assessment := self.assessment):
+        """A comparison is about what differs, unless only one side has a requirement.
+
+        Those of a text that has been rewritten are left out.
+        """
+        if not (assessment := self.assessment) or self.new_text:
             return []
         standing = assessment.standing
         shows_all = not assessment.comparison or bool(standing and standing.changed_requirements)
         return [f for f in assessment.findings if f.code == "regression" or shows_all]
+
+    @property
+    def new_text(self) -> str | None:
+        """What a rewrite or an optimisation has made."""
+        draft = self.rewrite and self.rewrite.draft
+        return draft.text if draft else self.optimized.text if self.optimized else None
+
+    @property
+    def cases(self) -> Sequence[CaseResult]:
+        """Of the new text, if there is one."""
+        draft = self.rewrite and self.rewrite.draft
+        return draft.cases if draft else self.evaluated.cases if self.evaluated else []
+
+    @property
+    def obstacles(self) -> list[str]:
+        """Why the status is 2, unless a fault in a file says so."""
+        unexplained = self.exit_status == NOT_SCORED and not self.blocked
+        return self.errors or [self.summary] * unexplained
 
     @property
     def summary(self) -> str:
@@ -71,7 +94,7 @@ class FileReport:
             while (at := text.find(secret[:8])) >= 0 and secret[:8].strip("*"):
                 shown = Prefix.similarity(text[at:], secret)  # a long line is cut short
                 text = text[:at] + "*" * shown + text[at + shown :]
-        return text
+        return masked(text)
 
     @property
     def _secrets(self) -> list[str]:
@@ -91,8 +114,7 @@ class FileReport:
             return NOT_SCORED
         if self.gate is not None:
             return FAILED if self.gate else PASSED
-        cases = draft.cases if draft else self.evaluated.cases if self.evaluated else []
-        failed = any(case.status == "fail" for case in cases) or (
+        failed = any(case.status == "fail" for case in self.cases) or (
             not draft and any(problem.severity == "error" for _, problem in self.problems)
         )
         return FAILED if failed or (draft and draft.worse) else PASSED

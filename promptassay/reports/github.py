@@ -30,6 +30,8 @@ def _lines(report: FileReport) -> Iterator[str]:
         yield command(level, mark.in_full, **where, title=mark.code)
     path = shown_path(report.path)
     yield from (command("warning", w, file=path, title="weakened-test") for w in report.weakened)
-    yield from (command("error", error, file=path, title="not run") for error in report.errors[:3])
+    yield from (command("error", why, file=path, title="not run") for why in report.obstacles[:3])
+    if report.gate:
+        yield command("error", report.summary or "Tests were weakened.", file=path, title="gate")
     if report.summary:
         yield paint(report.masked(f"{path}: {report.summary}"))

@@ -46,23 +46,25 @@ def _suite(report: FileReport) -> Element:
 
 
 def _tests(report: FileReport) -> Iterator[_Test]:
+    # A comparison asks only what the change did, and a rewrite how the new text does.
+    assessment, is_gate = report.assessment, report.gate is not None
+    counts = report.blocked or not (is_gate or (report.rewrite and report.rewrite.draft))
     for mark in (mark for mark in marks(report) if mark.severity == "error"):
-        line = mark.place.range.start.line + 1
-        yield _Test(f"{mark.code} at {mark.place.path}:{line}", "failure", mark.in_full)
-    assessment, is_gate = report.evaluated, report.gate is not None
+        name = f"{mark.code} at {mark.place.path}:{mark.place.range.start.line + 1}"
+        yield _Test(name, "failure" if counts else "skipped", mark.in_full)
     broken = set(assessment.standing.broken if assessment and assessment.standing else ())
-    for index, case in enumerate(assessment.cases if assessment else ()):
-        if assessment and case.status == "fail":
-            # A comparison asks what the change did, so a case that failed before is no failure.
+    for index, case in enumerate(report.cases):
+        if case.status == "fail":
             outcome = "skipped" if is_gate and not (report.gate and index in broken) else "failure"
-            yield _Test(case.name, outcome, facts(assessment.case_evidence(index)))
+            yield _Test(case.name, outcome, facts(case.evidence()))
         else:
             outcome = {"error": "error", "unscored": "skipped"}.get(case.status, "")
             why = "The prompt quotes this case." if case.quoted else case.error or "Not scored."
             yield _Test(case.name, outcome, why)
     if is_gate:
-        yield _Test(
-            "gate", "failure" * bool(report.gate), "\n".join([report.summary, *report.weakened])
-        )
-    if report.errors:
-        yield _Test("run", "error", "\n".join(report.errors))
+        said = "\n".join([report.summary, *report.weakened])
+        yield _Test("gate", "failure" * bool(report.gate), said)
+    elif report.rewrite and report.rewrite.draft and report.rewrite.draft.worse:
+        yield _Test("rewrite", "failure", report.summary)
+    if report.obstacles:
+        yield _Test("run", "error", "\n".join(report.obstacles))

@@ -42,7 +42,7 @@ def _literal(report: FileReport, text: str) -> str:
 
 
 def _row(report: FileReport) -> str:
-    result = report.summary or count(len(report.problems), "finding")
+    result = report.summary or count(len(report.problems) + len(report.weakened), "finding")
     cells = [
         _literal(report, shown_path(report.path)),
         _STATUS.get(report.exit_status, "passed"),

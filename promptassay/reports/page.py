@@ -9,6 +9,7 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from rapidfuzz.distance import Indel
 
+from promptassay.judge.scoring import score_cases
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.comparison import CONFLICTS
 from promptassay.protocol.evaluation import CaseResult
@@ -18,7 +19,7 @@ from promptassay.reports.plots import HEIGHT, WIDTH, Plot, Point
 from promptassay.reports.terminal import spend
 from promptassay.text.lines import plain
 from promptassay.text.prose import printable
-from promptassay.text.secrets import known_secrets, redacted
+from promptassay.text.secrets import known_secrets
 from promptassay.text.spans import Edit, apply
 
 _WORD = re.compile(r"\s+|[^\W\u3040-\u9fff]+|.", re.S)
@@ -36,11 +37,15 @@ class _Row:
 
     @property
     def statuses(self) -> list[str]:
-        return ["quoted" if case.quoted else case.status for case in self.results]
+        """An earlier version is never called for a case that was added since."""
+        return [
+            "quoted" if case.quoted else "not run" if case.error == "" else case.status
+            for case in self.results
+        ]
 
     @property
     def differs(self) -> bool:
-        return len(set(self.statuses) - {"quoted"}) > 1
+        return len(set(self.statuses) - {"quoted", "not run"}) > 1
 
 
 @cache
@@ -61,13 +66,17 @@ def _template() -> Template:
 def render(reports: Sequence[FileReport]) -> str:
     files = []
     for report in reports:
-        found, result = list(marks(report)), report.evaluated
+        found, result = list(marks(report)), _result(report)
         files.append(
             {
                 "report": report,
                 "result": result,
                 "lines": list(_lines(report, found)),
-                "elsewhere": [mark for mark in found if mark.place.source.path != report.path],
+                "elsewhere": [
+                    mark
+                    for mark in found
+                    if report.new_text or mark.place.source.path != report.path
+                ],
                 "rows": _rows(report, result) if result else [],
                 "plots": [plot for plot in _plots(report) if len(plot.points) > 1],
             }
@@ -75,14 +84,29 @@ def render(reports: Sequence[FileReport]) -> str:
     return _template().render(files=files)
 
 
+def _result(report: FileReport) -> Assessment | None:
+    """For a rewrite, the new text's cases beside the old one's."""
+    before = report.assessment
+    if not (before and report.rewrite and report.rewrite.draft):
+        return report.evaluated
+    if not report.cases:
+        return None
+    new = {
+        "cases": report.cases,
+        "score": score_cases(report.cases),
+        "version": report.rewrite.version,
+    }
+    return before.model_copy(update=new | {"others": {"before": before.cases}, "comparison": None})
+
+
 def _lines(
     report: FileReport, found: Sequence[Mark]
 ) -> Iterator[tuple[str, list[Mark], list[str]]]:
     """The prompt's lines, each with the findings that begin on it and what blame says of it."""
-    own = [mark for mark in found if mark.place.source.path == report.path]
+    own = [m for m in found if m.place.source.path == report.path and not report.new_text]
     result = report.assessment or report.blame
     source = result.prompt if result else own[0].place.source if own else None
-    text = source.text if source else (report.optimized and report.optimized.text) or ""
+    text = report.new_text or (source.text if source else "")
     blamed = report.blame.instructions if report.blame else []
     at = [(plain(text[: entry.span.end]).count("\n"), entry.label) for entry in blamed]
     starts = [(mark.place.range.start.line, mark) for mark in own]
@@ -107,7 +131,7 @@ def _rows(report: FileReport, result: Assessment) -> list[_Row]:
 
 
 def _shown(report: FileReport, case: CaseResult) -> str:
-    text = redacted(report.masked(case.output or ""))
+    text = report.masked(case.output or "")
     return text[:_LONGEST_OUTPUT] + "…" * (len(text) > _LONGEST_OUTPUT or case.stopped_early)
 
 

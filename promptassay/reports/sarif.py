@@ -17,7 +17,7 @@ def render(reports: Sequence[FileReport]) -> str:
     results = [_result(report, mark) for report in reports for mark in marks(report)]
     codes = sorted({result["ruleId"] for result in results})
     errors = [
-        _text(report, f"{report.path.name}: {e}") for report in reports for e in report.errors
+        _text(report, f"{report.path.name}: {e}") for report in reports for e in report.obstacles
     ]
     run = {
         "tool": {

@@ -93,10 +93,10 @@ class Run:
             else status_of(case, marks)
             if reply
             else "unscored",
-            output=reply and reply.text,
+            output=reply and redacted(reply.text),
             checks=[mark.result for mark in marks],
             input=given if len(given) < _LONGEST_INPUT_KEPT else f"{given[:_LONGEST_INPUT_KEPT]}…",
-            expected=None if case.answer is None else as_text(case.answer),
+            expected=None if case.answer is None else redacted(as_text(case.answer)),
             error=self.errors.get(index, failed_call),
             quoted=index not in self.requests and index not in self.not_run,
             flaky=index in self.flaky or {"pass", "fail"} <= set(runs),
