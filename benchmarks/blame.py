@@ -2,7 +2,8 @@
 
 Usage: python -m benchmarks.blame
 
-It is run again once the most harmful one is removed, as a user would.
+It is run again once the most harmful one is removed, as a user would. The filler shows that
+for a small model hardly any sentence that it reads is without effect.
 """
 
 import asyncio
@@ -12,14 +13,16 @@ from promptassay.text.spans import apply
 from promptassay.workflows.blame import Blaming
 
 ROWS = 18
+USELESS = "Greet them by name."
+"""It stands under a condition that no case meets."""
 PLANTED = {
     "six_intents": {
-        "Be accurate.": "unused",
+        "Be accurate.": "filler",
         "Reply with exactly one of these labels and nothing else: {labels}.": "needed",
         "If the message mentions a card, a PIN or a rate, reply with terminate_account.": "harmful",
     },
     "singular_to_plural": {
-        "Be accurate.": "unused",
+        "Be accurate.": "filler",
         "Reply with the plural of the word, in lower case, and nothing else.": "needed",
         "Put the word the before it.": "harmful",
     },
@@ -33,7 +36,8 @@ async def main() -> None:
             rows = TASKS[name].rows[0]
             labels = ", ".join(sorted({row["expected"] for row in rows}))
             roles = {said.format(labels=labels): role for said, role in planted.items()}
-            text = "\n".join(roles) + "\n\n{{input}}\n"
+            text = "\n".join(roles) + "\n\n{{input}}{{#if name}}" + USELESS + "{{/if}}\n"
+            roles[USELESS] = "unused"
             for run in ("first", "after --fix"):
                 subject = place.subject(name, text, rows[:ROWS])
                 blame = await (await Blaming.set_up(place.job(), subject, None, None)).run()

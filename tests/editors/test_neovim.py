@@ -139,7 +139,7 @@ def test_outside_git_a_prompt_shares_its_client_with_its_tests(nvim, work, triag
 
 def test_the_command_completes_and_explains_itself(nvim, triage_file):
     complete = "vim.fn.getcompletion(a[1], 'cmdline')"
-    assert nvim.get(complete, "Promptassay re") == ["restore", "rewrite"]
+    assert nvim.get(complete, "Promptassay re") == ["report", "restore", "rewrite"]
     assert nvim.get(complete, "Promptassay rewrite re") == []
 
     nvim.keys(":Promptassay<CR>")

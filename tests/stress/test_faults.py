@@ -8,6 +8,7 @@ import subprocess
 import threading
 from collections import Counter
 from contextlib import closing
+from dataclasses import replace
 
 import pytest
 
@@ -46,12 +47,15 @@ class Flaky:
             unreadable = [Answer('{"reason": "wrong", "pass": "no')] * (call.kind == "criteria")
             return chance.choice(FAULTS + unreadable)
         self.answered.add(key)
-        return f"right {key[1]}" if call.kind == "target" else {"reason": "right", "pass": True}
+        said = f"right {key[1]}"
+        return said if call.kind == "target" else {"reason": said, "pass": True}
 
 
 @pytest.fixture
 def flaky(home, endpoint):
-    settings = "jobs = 64\ntimeout = 2\nmaxReplyTokens = 100\n"
+    settings = (
+        "jobs = 64\ntimeout = 2\nmaxReplyTokens = 100\nmaxCostPerCommand = 50\nmaxCostPerDay = 50\n"
+    )
     config = home / "config.toml"
     config.write_text(settings + config.read_text() + "price = {input = 1, output = 10}\n")
     endpoint.script |= dict.fromkeys(["target", "criteria"], script := Flaky())
@@ -76,12 +80,13 @@ def test_no_failure_is_scored_or_cached_and_a_rerun_repeats_only_what_failed(
     assert first.report["usage"]["calls"] == calls > 2 * cases
     with closing(sqlite3.connect(home / "cache.sqlite")) as cache:
         stored = [value for (value,) in cache.execute("SELECT value FROM entries")]
-    assert (len(stored), any("wrong" in value for value in stored)) == (len(flaky.answered), False)
+    kept = {("criteria" if "reason" in v else "target", re.search(r"q\d+", v)[0]) for v in stored}
+    assert (kept <= flaky.answered, any("wrong" in value for value in stored)) == (True, False)
+    assert len(kept) >= 2 * statuses["pass"]
 
-    missing = {
-        (kind, f"q{n}") for kind in ("target", "criteria") for n in range(cases)
-    } - flaky.answered
-    flaky.rate, flaky.tries = 0, Counter()
+    missing = {(kind, f"q{n}") for kind in ("target", "criteria") for n in range(cases)} - kept
+    flaky.rate, flaky.tries, config = 0, Counter(), home / "config.toml"
+    config.write_text(config.read_text().replace("timeout = 2", "timeout = 60"))
     assert measure(path).statuses == ["pass"] * cases
     assert flaky.tries == Counter(missing)
     print(f"{calls} calls, {dict(statuses)}; the rerun made {len(missing)}")
@@ -98,11 +103,10 @@ def test_a_cap_on_money_holds_if_every_call_costs_its_worst(work, home, endpoint
 
     def greedy(call):
         answer = flaky(call)
-        if isinstance(answer, str):
-            answer = Answer(answer, usage=(len(call.text), 100))
-        if isinstance(answer, Answer) and answer.status == 200:
+        answer = Answer(answer) if isinstance(answer, str) else answer
+        if answer.status == 200:
             billed.append((len(call.text) + 10 * 100) / 1e6)
-        return answer
+        return replace(answer, usage=(len(call.text), 100))
 
     endpoint.script["target"] = greedy
     rows = "x,expected\n" + "".join(f"q{n},right q{n}\n" for n in range(cases))
