@@ -16,10 +16,11 @@ from promptassay.text.spans import Edit, Span, apply
 
 _PIECES = {
     '"': re.compile(
-        rf"(?P<escape>\\(?:{SURROGATE_PAIR}|x..|u....|U........|.))|[^\s\\](?:[^\r\n\\]*[^\s\\])?",
+        rf"(?P<escape>\\(?:{SURROGATE_PAIR}|x..|u....|U........|.))"
+        r"|[^\s\\](?:[^\r\n\x85\u2028\u2029\\]*[^\s\\])?",
         re.S,
     ),
-    "'": re.compile(r"(?P<escape>'')|[^\s'](?:[^\r\n']*[^\s'])?"),
+    "'": re.compile(r"(?P<escape>'')|[^\s'](?:[^\r\n\x85\u2028\u2029']*[^\s'])?"),
 }
 _LINE = re.compile(r"\S(?:[^\r\n\x85\u2028\u2029]*\S)?")
 _PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")

@@ -112,7 +112,7 @@ def test_a_cap_on_money_holds_if_every_call_costs_its_worst(work, home, endpoint
     rows = "x,expected\n" + "".join(f"q{n},right q{n}\n" for n in range(cases))
     result = measure(write(work, "{{x}}", rows, kind="csv"), "--max-cost", cap := 0.00106 * cases)
     assert 0.9 * cap < sum(billed) <= result.report["usage"]["cost"] + 1e-6 <= cap + 1e-6
-    assert "Stopped at the cap" in result.err
+    assert any("Stopped at the cap" in error for error in result.report["errors"])
 
 
 async def test_the_days_cap_holds_over_two_editors_and_a_command_at_once(

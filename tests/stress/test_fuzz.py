@@ -227,3 +227,8 @@ def test_a_parser_survives_fuzzing(read, seeds, size, request, caplog):
     assert not faults, "\n\n".join(
         "\n".join(map(str, [why, *fault])) for why, fault in faults.items()
     )
+
+
+@pytest.mark.parametrize("quote", "'\"")
+def test_a_line_separator_inside_a_quoted_prompt_is_a_line_break(quote):
+    prompt_file("promptfooconfig.yaml", f"prompts: [{quote}Say \u2028{{{{x}}}}. Now.{quote}]")
