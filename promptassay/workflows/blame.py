@@ -13,9 +13,9 @@ from promptassay.run.schedule import for_each
 from promptassay.text.diff import shrink
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Edit, Span
+from promptassay.workflows.bench import Bench
 from promptassay.workflows.compare import require_cases
 from promptassay.workflows.engine import Job
-from promptassay.workflows.measure import OnCases
 from promptassay.workflows.offers import with_counts
 from promptassay.workflows.standing import Side
 from promptassay.workflows.trials import Trial
@@ -43,8 +43,8 @@ class Blaming:
         if not found:
             where = "in those lines" if within else "that can be taken out"
             raise AssayError(f"{subject.prompt.path.name} has no instruction {where}.")
-        measurement = await OnCases.set_up(job, subject, focus)
-        return Blaming(subject, Side("", measurement.bench, measurement.run), found)
+        bench = await Bench.set_up(job, subject, focus)
+        return Blaming(subject, Side("", bench, await bench.plan()), found)
 
     async def estimate(self) -> Estimate:
         sample, total = self.parts[:: -(-len(self.parts) // _PRICED)], Estimate()

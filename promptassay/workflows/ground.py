@@ -34,12 +34,10 @@ class Ground:
     @staticmethod
     async def set_up(job: Job, subject: Subject, focus: str | None) -> "Ground":
         require_cases(subject, "optimise", text_only=True)
-        bench = (measurement := await OnCases.set_up(job, subject, focus)).bench
-        if not measurement.run.requests:
-            raise AssayError(measurement.run.objections[0])
-        return Ground(
-            subject, bench, split(bench.cases, bench.labels, measurement.run.requests), focus
-        )
+        bench = await Bench.set_up(job, subject, focus)
+        if not (run := await bench.plan()).requests:
+            raise AssayError(run.objections[0])
+        return Ground(subject, bench, split(bench.cases, bench.labels, run.requests), focus)
 
     @property
     def sizes(self) -> Sizes:
