@@ -9,7 +9,6 @@ judged criteria, so it needs two calls in sequence. Comparing two prompts needs 
 import asyncio
 import math
 import os
-import statistics
 import sys
 import tempfile
 import time
@@ -17,8 +16,6 @@ from collections.abc import Awaitable, Callable
 from itertools import product
 from pathlib import Path
 from subprocess import DEVNULL
-
-from lsprotocol import types as lsp
 
 from tests.conftest import COMMAND
 from tests.support import desk
@@ -117,40 +114,6 @@ async def on_rounds(root: Path, cases: int, endpoint: Endpoint) -> None:
     print(f"| {cases} |", " | ".join(cells), "|")
 
 
-async def p95(work: Callable[[], Awaitable[object]]) -> str:
-    samples = [await timed(work()) for _ in range(40)]
-    return f"{1000 * statistics.quantiles(samples, n=20)[-1]:.0f} ms"
-
-
-async def on_text(root: Path, kilobytes: int) -> None:
-    filler = "".join(
-        f"Rule {n}: be exact about item {n}, then move on.\n" for n in range(kilobytes * 22)
-    )
-    (path := root / "b.prompt").write_text(f"{filler}{PROMPT}")
-    (root / "b.tests.csv").write_text("message,expected\na,x\nb,x\nc,y\nd,y\n")
-    async with connect(root) as editor:
-        uri, top = editor.open(path), lsp.Position(0, 1)
-        await editor.evaluated(uri, 600)
-
-        async def keystroke() -> None:
-            editor.diagnostics.pop(uri, None)
-            editor.versions[uri] += 1
-            change = lsp.TextDocumentContentChangePartial(lsp.Range(*[lsp.Position(9, 0)] * 2), "x")
-            document = lsp.VersionedTextDocumentIdentifier(editor.versions[uri], uri)
-            editor.client.text_document_did_change(
-                lsp.DidChangeTextDocumentParams(document, [change])
-            )
-            await editor.until(lambda: editor.diagnostics.get(uri))
-
-        cells = [
-            await p95(keystroke),
-            await p95(lambda: editor.actions(uri, lsp.Range(top, top))),
-            await p95(lambda: editor.hover(uri, top)),
-            await p95(lambda: editor.lenses(uri)),
-        ]
-    print(f"| {kilobytes} KB |", " | ".join(cells), "|")
-
-
 async def main(sizes: list[int]) -> None:
     verdicts = [{"reason": "Fine.", "pass": True}] * 3
     endpoint = Endpoint(
@@ -175,9 +138,6 @@ async def main(sizes: list[int]) -> None:
         for cases in (18, 300):
             (place := root / f"rounds{cases}").mkdir()
             await on_rounds(place, cases, endpoint)
-        print("| Prompt | Keystroke to diagnostics | Code actions | Hover | Lens |")
-        for kilobytes in (20, 300):
-            await on_text(root, kilobytes)
 
 
 if __name__ == "__main__":
