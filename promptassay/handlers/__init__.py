@@ -1,7 +1,9 @@
 """LSP features, a file each: convert, call a workflow, convert back."""
 
 from promptassay.handlers import (
+    apply_patch,
     blame,
+    cancel,
     code_actions,
     code_lens,
     compare,
@@ -33,6 +35,8 @@ _COMMANDS = (
     history,
     preview,
     report,
+    apply_patch,
+    cancel,
 )
 _FEATURES = (lifecycle, sync, disk, code_actions, code_lens, hover, completion, definition)
 

@@ -4,7 +4,6 @@ from typing import Any
 
 from lsprotocol import types as lsp
 
-from promptassay.errors import AssayError
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.commands import BLAME, Arguments
 from promptassay.server.app import PromptServer
@@ -36,21 +35,15 @@ def register(server: PromptServer) -> None:
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
-    try:
-        async with running(server, prompt_at(server, arguments.uri), "Blaming", token) as run:
-            document, within = run.document, None
-            if given := arguments.range:
-                ends = (
-                    document.lines.offset(p.line, p.character) for p in (given.start, given.end)
-                )
-                within = Span(*sorted(ends))
-            blaming = await Blaming.set_up(run.job, run.subject, arguments.focus or None, within)
-            if arguments.dry_run:
-                return {"estimate": str(await blaming.estimate())}
-            run.state.blame = blame = await blaming.run()
-    except AssayError as error:
-        server.tell(str(error))
-        return None
+    async with running(server, prompt_at(server, arguments.uri), "Blaming", token) as run:
+        document, within = run.document, None
+        if given := arguments.range:
+            ends = (document.lines.offset(p.line, p.character) for p in (given.start, given.end))
+            within = Span(*sorted(ends))
+        blaming = await Blaming.set_up(run.job, run.subject, arguments.focus or None, within)
+        if arguments.dry_run:
+            return {"estimate": str(await blaming.estimate())}
+        run.state.blame = blame = await blaming.run()
     if server.supports("workspace.inlay_hint.refresh_support"):
         server.workspace_inlay_hint_refresh(None)
     kind = lsp.MessageType.Warning if blame.errors else lsp.MessageType.Info

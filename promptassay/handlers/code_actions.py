@@ -103,6 +103,8 @@ class _Actions:
             title = f"Apply {count(taken, 'safe fix', 'safe fixes')}"
             yield self._edit(title, diff(document.text, fixed), (), Kind.SourceFixAll)
         if not (is_partial(document.path) or document.uri in self._server.untitled):
+            if state.running:
+                yield self._command("Cancel the run", Kind.Source, commands.CANCEL)
             yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:

@@ -10,12 +10,11 @@ from promptassay.assist.preview import bare_size, typical_call
 from promptassay.assist.target import quiet_job
 from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import refresh_lenses
-from promptassay.models.budget import dollars
+from promptassay.handlers.status import headline
 from promptassay.prompt.formats import is_partial
 from promptassay.protocol.commands import COMPARE, DRAFT_TESTS, EVALUATE, PREVIEW, REWRITE
 from promptassay.server.app import PromptServer
 from promptassay.server.state import PromptState
-from promptassay.text.prose import count, excerpt
 from promptassay.text.spans import Span
 
 _TYPING_PAUSE = 0.2
@@ -61,27 +60,8 @@ async def _measure(server: PromptServer, state: PromptState) -> None:
 
 def _lenses(state: PromptState, text: str) -> Iterator[tuple[str, str]]:
     assessment = state.assessment
-    busy = " · working…" if state.running else ""
-    if under_way := state.optimization:
-        best = f" · best so far: {under_way.best}" * bool(under_way.best)
-        yield f"Optimising · {count(len(under_way.rounds), 'round')} played{best}", ""
-    elif state.estimate:
-        yield f"Evaluate ({state.estimate})", EVALUATE
-    elif state.obstacle or (assessment and assessment.errors and assessment.score.overall is None):
-        why = state.obstacle or (assessment.errors[0] if assessment else "")
-        yield f"Not scored: {excerpt(why, 100)}{busy}", EVALUATE
-    elif not assessment:
-        yield "Evaluating…" if state.running else "Evaluate", EVALUATE
-    else:
-        parts = [
-            assessment.headline,
-            str(assessment.standing) if assessment.standing else None,
-            f"score {assessment.score.overall}" if assessment.type == "result" else None,
-            assessment.model or assessment.judge,
-            dollars(assessment.usage.cost) if assessment.usage and assessment.usage.cost else None,
-            "from an earlier run" if state.is_stale(text) else None,
-        ]
-        yield " · ".join(filter(None, parts)) + busy, EVALUATE
+    yield headline(state, text), "" if state.optimization else EVALUATE
+    if assessment and not (state.optimization or state.why_not_scored):
         if assessment.fixes_estimate:
             yield f"Try fixes ({assessment.fixes_estimate})", EVALUATE
         if state.findings(text):

@@ -37,11 +37,8 @@ async def _command(
     try:
         async with running(server, prompt_at(server, arguments.uri), "Comparing", token) as run:
             return await _compare(run, arguments)
-    except AssayError as error:
-        server.tell(str(error))
     except _Abandoned:
-        pass
-    return None
+        return None
 
 
 async def _compare(run: Run, arguments: Arguments) -> Any:

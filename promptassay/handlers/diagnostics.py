@@ -10,6 +10,7 @@ from lsprotocol import types as lsp
 
 from promptassay.config import Config, Role
 from promptassay.errors import AssayError
+from promptassay.handlers.status import send_statuses
 from promptassay.protocol.assessment import Assessment, Finding, Problem, Source
 from promptassay.protocol.evaluation import Evidence, Severity
 from promptassay.server.app import PromptServer
@@ -131,10 +132,12 @@ def publish(server: PromptServer, prompt: Path) -> None:
 def refresh_lenses(server: PromptServer) -> None:
     async def refresh() -> None:
         await asyncio.sleep(0.1)
-        server.workspace_code_lens_refresh(None)
+        if server.supports("workspace.code_lens.refresh_support"):
+            server.workspace_code_lens_refresh(None)
+        if server.opts_into("status"):
+            send_statuses(server)
 
-    if server.supports("workspace.code_lens.refresh_support"):
-        server.start("lenses", refresh())
+    server.start("lenses", refresh())
 
 
 def _document(server: PromptServer, path: Path, states: list[PromptState]) -> Document | None:

@@ -10,7 +10,7 @@ from lsprotocol.converters import get_converter
 
 from promptassay.errors import AssayError
 from promptassay.handlers.runs import running, snapshot
-from promptassay.protocol.commands import Change
+from promptassay.protocol.commands import CONFIRM_EDIT_REQUEST, Change
 from promptassay.server.app import PromptServer, on_disk
 from promptassay.server.documents import Document
 from promptassay.text.diff import diff, shrink
@@ -36,6 +36,19 @@ def no_change(
 ) -> dict[str, Any]:
     server.tell(summary, kind)
     return Change(edit=None, version=version, summary=summary, applied=False).wire()
+
+
+async def propose(
+    server: PromptServer, made_for: Document, text: str, version: int, summary: str, *, apply: bool
+) -> dict[str, Any]:
+    """A change that the user has not seen. A client that can show it as a diff does so first."""
+    unchanged = server.documents.get(made_for.path, made_for).text == made_for.text
+    if apply and unchanged and server.opts_into("confirmEdits"):
+        params = {"uri": made_for.uri, "text": text, "version": version, "summary": summary}
+        if await server.protocol.send_request_async(CONFIRM_EDIT_REQUEST, params) is not True:
+            kept = f"v{version} was not applied. It stays in the history."
+            return no_change(server, kept, lsp.MessageType.Info, version)
+    return await change_to(server, made_for, text, version, summary, apply=apply)
 
 
 async def change_to(

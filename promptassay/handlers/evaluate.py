@@ -56,11 +56,7 @@ async def _evaluate_saved(server: PromptServer, path: Path) -> None:
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
-    try:
-        path = prompt_at(server, arguments.uri)
-    except AssayError as error:
-        server.tell(str(error))
-        return None
+    path = prompt_at(server, arguments.uri)
     return await evaluate_now(server, path, arguments.focus or None, token)
 
 

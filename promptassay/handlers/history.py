@@ -26,14 +26,8 @@ def _current(server: PromptServer, uri: str) -> Source:
 
 
 async def _history(server: PromptServer, arguments: Arguments, _: object) -> Any:
-    try:
-        return [
-            version.wire()
-            for version in list_versions(server.engine.history, _current(server, arguments.uri))
-        ]
-    except AssayError as error:
-        server.tell(str(error))
-        return None
+    versions = list_versions(server.engine.history, _current(server, arguments.uri))
+    return [version.wire() for version in versions]
 
 
 async def _restore(server: PromptServer, arguments: Arguments, _: object) -> Any:

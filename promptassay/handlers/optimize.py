@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from promptassay.config import Choice
 from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import refresh_lenses
-from promptassay.handlers.edits import change_to, no_change
+from promptassay.handlers.edits import no_change, propose
 from promptassay.handlers.runs import Run, prompt_at, running
 from promptassay.protocol.commands import OPTIMIZATION_NOTIFICATION, OPTIMIZE, Arguments
 from promptassay.protocol.optimization import Optimization
@@ -35,7 +35,7 @@ async def _command(
         return no_change(server, str(error), lsp.MessageType.Error)
     version = result.state.accepted.version if result.state.accepted else None
     if result.text and version:
-        change = await change_to(
+        change = await propose(
             server, run.document, result.text, version, result.summary, apply=arguments.apply
         )
     else:
@@ -57,6 +57,7 @@ async def _watched(run: Run, goal: Goal) -> Optimized:
 
     run.state.optimizing = True
     try:
-        return await optimize(run.job, run.subject, goal, show)
+        run.state.optimized = result = await optimize(run.job, run.subject, goal, show)
+        return result
     finally:
         run.state.optimizing, run.state.optimization = False, None

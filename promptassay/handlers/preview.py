@@ -7,7 +7,6 @@ from lsprotocol import types as lsp
 
 from promptassay.assist.preview import case_at, preview_case, write
 from promptassay.assist.target import quiet_job
-from promptassay.errors import AssayError
 from promptassay.handlers.runs import prompt_at
 from promptassay.protocol.assessment import Source
 from promptassay.protocol.commands import PREVIEW, Arguments
@@ -21,16 +20,12 @@ def register(server: PromptServer) -> None:
 
 async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     await server.settings_known.wait()
-    try:
-        path = prompt_at(server, arguments.uri)
-        workspace = server.workspace_of(path)
-        subject = await asyncio.to_thread(workspace.subject, path)
-        which = _at_cursor(server, subject, arguments) if arguments.case is None else arguments.case
-        preview = await preview_case(quiet_job(server.engine, workspace), subject, which)
-        file = await asyncio.to_thread(write, path, preview)
-    except AssayError as error:
-        server.tell(str(error))
-        return None
+    path = prompt_at(server, arguments.uri)
+    workspace = server.workspace_of(path)
+    subject = await asyncio.to_thread(workspace.subject, path)
+    which = _at_cursor(server, subject, arguments) if arguments.case is None else arguments.case
+    preview = await preview_case(quiet_job(server.engine, workspace), subject, which)
+    file = await asyncio.to_thread(write, path, preview)
     if not server.show(file.as_uri()):
         server.tell(f"The preview is in {file}.", lsp.MessageType.Info)
     return preview.model_copy(update={"uri": file.as_uri()}).wire()

@@ -1,6 +1,7 @@
 """`promptassay.showReport`: the last result as a page. No model is called."""
 
 import asyncio
+from pathlib import Path
 from typing import Any
 
 from lsprotocol import types as lsp
@@ -22,26 +23,28 @@ def register(server: PromptServer) -> None:
     server.add_command(SHOW_REPORT, _command)
 
 
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def current_report(server: PromptServer, path: Path) -> FileReport:
+    """Of the last result, for the text as it was then. Raises if there is none."""
     await server.settings_known.wait()
-    try:
-        path = prompt_at(server, arguments.uri)
-        state, subject = await take_in(server, server.workspace_of(path), path)
-        if not (assessment := state.assessment):
-            raise AssayError(f"{path.name} has no result yet. Save it, or run Evaluate.")
-        report = FileReport(path, assessment=assessment, usage=assessment.usage)
-        if is_stale := state.is_stale(subject.prompt.text):
-            summary = f"From an earlier run: {assessment.summary}"
-            report.assessment = assessment.model_copy(update={"summary": summary})
+    state, subject = await take_in(server, server.workspace_of(path), path)
+    if not (assessment := state.assessment):
+        raise AssayError(f"{path.name} has no result yet. Save it, or run Evaluate.")
+    report = FileReport(path, assessment=assessment, usage=assessment.usage)
+    report.problems = state.problems
+    if state.is_stale(subject.prompt.text):
+        summary = f"From an earlier run: {assessment.summary}"
+        report.assessment = assessment.model_copy(update={"summary": summary})
         # A secret that has been taken out since must stay hidden in the text as it was.
-        then = subject.version(assessment.prompt.text) if is_stale else subject
+        then = subject.version(assessment.prompt.text)
         report.problems = await asyncio.to_thread(check, server.workspace_of(path), then)
-        report.versions = list_versions(server.engine.history, assessment.prompt)
-        page = await asyncio.to_thread(document, "html", [report])
-        file = await asyncio.to_thread(keep_page, "reports", stem(path), ".html", page)
-    except AssayError as error:
-        server.tell(str(error))
-        return None
+    report.versions = list_versions(server.engine.history, assessment.prompt)
+    return report
+
+
+async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+    report = await current_report(server, prompt_at(server, arguments.uri))
+    page = await asyncio.to_thread(document, "html", [report])
+    file = await asyncio.to_thread(keep_page, "reports", stem(report.path), ".html", page)
     if arguments.show and not server.show(file.as_uri(), external=True):
         server.tell(f"The report is in {file}.", lsp.MessageType.Info)
     return {"uri": file.as_uri()}

@@ -6,7 +6,7 @@ from typing import Any
 from lsprotocol import types as lsp
 
 from promptassay.errors import AssayError
-from promptassay.handlers.edits import change_to, no_change
+from promptassay.handlers.edits import no_change, propose
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import ITERATE, REWRITE, Arguments
@@ -47,7 +47,7 @@ async def _command(
     if not (result.draft and result.version and result.draft.acceptable):
         kind = lsp.MessageType.Warning if result.draft else lsp.MessageType.Info
         return no_change(server, result.summary, kind, result.version)
-    return await change_to(
+    return await propose(
         server,
         run.document,
         result.draft.text,

@@ -1,5 +1,6 @@
 """One save's or command's work on a snapshot, and how its results reach the editor."""
 
+import asyncio
 import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -126,17 +127,19 @@ async def running(
         next(_run_numbers),
     )
     state, subject = await take_in(server, workspace, path)
-    state.running += 1
+    task = asyncio.current_task()
+    assert task
     host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)
     job = server.engine.job(
         workspace, host, server.engine.budget(workspace, "save" if on_save else "command")
     )
+    state.runs.append(task)
     try:
         with host:
             refresh_lenses(server)
             yield Run(server, document, subject, job, state, number)
     finally:
-        state.running -= 1
+        state.runs.remove(task)
         state.measured = False  # the user may have chosen another model
         if state.newest_run == number and state.streaming:
             state.streaming = None

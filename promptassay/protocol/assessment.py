@@ -76,6 +76,11 @@ class Patch(Payload):
     score_gain: int = 0
 
     @property
+    def id(self) -> str:
+        """It stays the same when the passage moves."""
+        return digest(self.finding_id, self.op, self.instruction, self.new_text)[:10]
+
+    @property
     def edit(self) -> Edit:
         if self.op == "insert":
             return Edit.insert(self.anchor.end, self.new_text)

@@ -1,6 +1,6 @@
 """Arguments and results of the server's own commands and notifications."""
 
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import Field
 
@@ -20,8 +20,14 @@ PREVIEW = "promptassay.preview"
 SHOW_REPORT = "promptassay.showReport"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
+APPLY_PATCH = "promptassay.applyPatch"
+CANCEL = "promptassay.cancel"
+CONFIRM_EDIT_REQUEST = "promptassay/confirmEdit"
+STATUS_NOTIFICATION = "promptassay/status"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
 OPTIMIZATION_NOTIFICATION = "promptassay/optimization"
+
+Light = Literal["none", "running", "pass", "fail", "error"]
 
 
 class Arguments(Payload):
@@ -32,6 +38,7 @@ class Arguments(Payload):
     apply: bool = True
     show: bool = True
     improvement_id: str | None = None
+    patch_id: str | None = None
     version: int | str | None = None
     case: int | str | None = None
     position: Position | None = None
@@ -66,6 +73,13 @@ class Preview(Payload):
     """The size and cost of the call."""
     uri: str | None = None
     """The file that shows all this."""
+
+
+class Status(Payload):
+    state: Light
+    text: str
+    """Short enough for a status bar."""
+    detail: str
 
 
 class Version(Payload):

@@ -15,7 +15,8 @@ from pygls.lsp.server import LanguageServer
 
 from promptassay import __version__
 from promptassay.config import WORKSPACE_FILE, Flags, find_root, load_config
-from promptassay.protocol.commands import Arguments
+from promptassay.errors import AssayError
+from promptassay.protocol.commands import Arguments, Status
 from promptassay.server.documents import Document, path_of
 from promptassay.server.protocol import Protocol
 from promptassay.server.state import PromptState
@@ -48,6 +49,8 @@ class PromptServer(LanguageServer):
         self.states: dict[Path, PromptState] = {}
         self.marked: dict[Path, str] = {}
         """The URI under which each file now has diagnostics."""
+        self.statuses: dict[str, Status] = {}
+        """As they were last sent, by URI."""
         self.edited: dict[Path, tuple[str, str]] = {}
         """Files that the editor changed for us and may not have saved: the old and new text."""
         self.drafted: dict[Path, str] = {}
@@ -74,6 +77,12 @@ class PromptServer(LanguageServer):
         for name in capability.split("."):
             found = getattr(found, name, None)
         return found
+
+    def opts_into(self, extension: str) -> bool:
+        """Whether the client has declared one of our own extensions to the protocol."""
+        declared = self.supports("experimental")
+        ours = declared.get("promptassay") if isinstance(declared, dict) else None
+        return isinstance(ours, dict) and ours.get(extension) is True
 
     @property
     def encoding(self) -> Encoding:
@@ -115,6 +124,9 @@ class PromptServer(LanguageServer):
                 ) from None
             try:
                 return await command(self, arguments, params.work_done_token)
+            except AssayError as error:
+                self.tell(str(error))
+                return None
             finally:
                 self.tell_of_the_store()
 

@@ -1,9 +1,11 @@
 """What is known about each prompt, and where that stands in the text on screen."""
 
+import asyncio
 import re
 from dataclasses import dataclass, field
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING, Any
 
 from promptassay.prompt.yaml_nodes import Unreadable, parse_document
 from promptassay.protocol.assessment import Assessment, Finding, Patch, Problem, Source
@@ -13,6 +15,9 @@ from promptassay.text.diff import Drift
 from promptassay.text.lines import line_start
 from promptassay.text.spans import Span, apply
 from promptassay.workflows.workspace import Subject
+
+if TYPE_CHECKING:
+    from promptassay.workflows.outcome import Optimized
 
 _OFFERS_REMEMBERED = 16
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\$?\{[\w:.-]+\}|\$ARGUMENTS")
@@ -36,6 +41,8 @@ class PromptState:
     optimizing: bool = False
     optimization: Optimization | None = None
     """How far that has come."""
+    optimized: "Optimized | None" = None
+    """How the last one ended."""
     blame: Blame | None = None
     obstacle: str | None = None
     """Why the last run could not start."""
@@ -48,11 +55,22 @@ class PromptState:
     measuring: bool = False
     newest_run: int = 0
     """The last one that has shown a result."""
-    running: int = 0
+    runs: list[asyncio.Task[Any]] = field(default_factory=list)
+    """Those under way."""
     closed: bool = False
     """Its files were closed while a run was under way."""
     offered: dict[str, tuple[str, str | None]] = field(default_factory=dict)
     """From the text after an edit of ours to the text before it and, for a fix, its title."""
+
+    @property
+    def running(self) -> bool:
+        return bool(self.runs)
+
+    @property
+    def why_not_scored(self) -> str | None:
+        last = self.assessment
+        errors = last.errors if last and last.score.overall is None else []
+        return self.obstacle or next(iter(errors), None)
 
     @property
     def shown(self) -> Assessment | None:

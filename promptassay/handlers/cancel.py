@@ -1,0 +1,16 @@
+"""`promptassay.cancel`, for a client that cannot cancel a progress report."""
+
+from typing import Any
+
+from promptassay.handlers.runs import prompt_at
+from promptassay.protocol.commands import CANCEL, Arguments
+from promptassay.server.app import PromptServer
+
+
+def register(server: PromptServer) -> None:
+    server.add_command(CANCEL, _command)
+
+
+async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+    state = server.states.get(prompt_at(server, arguments.uri))
+    return sum(task.cancel() for task in state.runs) if state else 0
