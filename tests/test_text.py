@@ -1,12 +1,18 @@
+import gc
+from importlib import import_module
+from pkgutil import walk_packages
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import promptassay
 from promptassay.errors import AssayError
 from promptassay.text.diff import Drift, diff
 from promptassay.text.files import read_text, replace_text
 from promptassay.text.language import changes_language, language
 from promptassay.text.lines import LineIndex
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import sentences
 from promptassay.text.spans import Edit, Span, apply, find_quote
 from tests.support.texts import awkward_text, unmark
@@ -138,3 +144,13 @@ def test_a_file_that_is_not_utf8_is_named_with_its_line(tmp_path):
     (path := tmp_path / "a.csv").write_bytes("a\ncafé".encode("cp1252"))
     with pytest.raises(AssayError, match=r"a.csv is not UTF-8 \(line 2\)"):
         read_text(path)
+
+
+def test_every_pattern_that_is_compiled_on_first_use_compiles():
+    for module in walk_packages(promptassay.__path__, "promptassay."):
+        if not module.name.endswith("__main__"):
+            import_module(module.name)
+    kind = type(lazy(""))
+    patterns = [each for each in gc.get_objects() if type(each) is kind]
+    assert len(patterns) > 100
+    assert all(pattern.groups >= 0 for pattern in patterns)

@@ -11,13 +11,14 @@ from promptassay.prompt.header import front_matter, opens_with_template, whole
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.promptfoo_config import is_config
 from promptassay.text.lines import BOM, LINE_END, line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
 # After a dash, a colon at the end of the line may be that of `openai:gpt-4o`.
-_LINE = re.compile(
+_LINE = lazy(
     r"(?P<margin> *(?P<dash>- +)?)(?:(?P<key>[\w-]+):(?: +|(?(dash)(?!)|$)))?(?P<value>.*)"
 )
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n){2}|\Z")
+_BLANK_LINE = lazy(r"(?:\r\n|\r(?!\n)|\n){2}|\Z")
 
 
 @dataclass(frozen=True)

@@ -21,6 +21,7 @@ from promptassay.prompt.formats import (
     skill,
 )
 from promptassay.prompt.model import Prompt
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
 _KEYS = {
@@ -40,10 +41,10 @@ _PREFIXES = {
 }
 _FOR_CLAUDE = (agents.NAME, claude_command.NAME, skill.NAME)
 _CLAUDES_OWN = ("haiku", "sonnet", "opus", "inherit")
-_IN_A_PICKER = re.compile(
+_IN_A_PICKER = lazy(
     r"claude-[a-z]+-\d(?:-\d)?|gpt-\d[\d.o]*(?:-(?:mini|nano))?|gemini-[\d.]+-(?:pro|flash)"
 )
-_NAME = re.compile(r"(?:[^\s\[\],\"'#{}]+(?: +[^\s\[\],\"'#{}]+)*)?")
+_NAME = lazy(r"(?:[^\s\[\],\"'#{}]+(?: +[^\s\[\],\"'#{}]+)*)?")
 
 
 def model_slot(prompt: Prompt, entry: Entry, text: str, offset: int) -> Span | None:

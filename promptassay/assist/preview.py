@@ -1,6 +1,5 @@
 """One case's messages, with their size and cost, as a file that any editor can show."""
 
-import re
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -16,12 +15,13 @@ from promptassay.protocol.assessment import Source
 from promptassay.protocol.commands import Preview
 from promptassay.store.pages import keep_page
 from promptassay.text.lines import line_end
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.workflows.engine import Job
 from promptassay.workflows.preview import preview
 from promptassay.workflows.workspace import Subject
 
-_TOP_LEVEL_KEY = re.compile(r"[\r\n]\w+:(?!\S)")
+_TOP_LEVEL_KEY = lazy(r"[\r\n]\w+:(?!\S)")
 
 
 def case_at(suite: Suite, source: Source, offset: int) -> int | None:

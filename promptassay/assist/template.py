@@ -13,14 +13,15 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.handlebars import BUILT_IN, HANDLEBARS
 from promptassay.prompt.syntax.jinja import JINJA, NUNJUCKS
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 from promptassay.workflows.workspace import Subject
 
 _MOST = 200
-_PARTIAL = re.compile(r"~?#?>\s*")
-_INCLUDE = re.compile(r"""[-+]?\s*(?:include|import|extends|from)\s+["']""")
-_BEFORE_AN_OPERAND = re.compile(r"(?:[-+~(,=<>*/\[]|\b(?:if|elif|else|in|and|or|not)\s)\s*\Z")
-_BINDING = re.compile(r"for\s+(.+?)\s+in\b|set\s+(\w+)|endfor")
+_PARTIAL = lazy(r"~?#?>\s*")
+_INCLUDE = lazy(r"""[-+]?\s*(?:include|import|extends|from)\s+["']""")
+_BEFORE_AN_OPERAND = lazy(r"(?:[-+~(,=<>*/\[]|\b(?:if|elif|else|in|and|or|not)\s)\s*\Z")
+_BINDING = lazy(r"for\s+(.+?)\s+in\b|set\s+(\w+)|endfor")
 _INCLUDABLE = (".md", ".txt", *jinja.SUFFIXES)
 
 

@@ -1,9 +1,9 @@
 """The tag that is being typed, in any template language."""
 
-import re
 from dataclasses import dataclass
 
 from promptassay.text.lines import line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span, apply
 
 _PROBE = "being_typed"
@@ -11,14 +11,14 @@ _REACH = 200
 _WORD = r"(?P<word>(?:\w[\w./-]*)?)\Z"
 # By its opening: how a tag reads up to the cursor, its closing, and a whole variable of its kind.
 _TAGS = {
-    "{{": (re.compile(rf"\{{\{{(?P<lead>\{{?[^{{}}]*?){_WORD}"), "}}", "{{%s}}"),
-    "{%": (re.compile(rf"\{{%(?P<lead>[^{{}}%]*?){_WORD}"), "%}", "{{%s}}"),
-    "${": (re.compile(rf"\$\{{(?P<lead>(?:input:)?){_WORD}"), "}", "${input:%s}"),
-    "{": (re.compile(rf"\{{(?P<lead>){_WORD}"), "}", "{%s}"),
-    "$": (re.compile(r"\$(?P<lead>)(?P<word>[A-Z]*)\Z"), "", "$ARGUMENTS"),
+    "{{": (lazy(rf"\{{\{{(?P<lead>\{{?[^{{}}]*?){_WORD}"), "}}", "{{%s}}"),
+    "{%": (lazy(rf"\{{%(?P<lead>[^{{}}%]*?){_WORD}"), "%}", "{{%s}}"),
+    "${": (lazy(rf"\$\{{(?P<lead>(?:input:)?){_WORD}"), "}", "${input:%s}"),
+    "{": (lazy(rf"\{{(?P<lead>){_WORD}"), "}", "{%s}"),
+    "$": (lazy(r"\$(?P<lead>)(?P<word>[A-Z]*)\Z"), "", "$ARGUMENTS"),
 }
-_REST_OF_NAME, _REST_OF_PATH = re.compile(r"\w*(?:-\w+)*"), re.compile(r"[\w./-]*")
-_REST_OF_TAG = re.compile(r"[^{}]*\}+")
+_REST_OF_NAME, _REST_OF_PATH = lazy(r"\w*(?:-\w+)*"), lazy(r"[\w./-]*")
+_REST_OF_TAG = lazy(r"[^{}]*\}+")
 
 
 @dataclass(frozen=True)

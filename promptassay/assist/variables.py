@@ -1,19 +1,19 @@
 """What is known about a prompt's variables, from its header, its text and its cases."""
 
-import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import ABSENT, as_text, look_up
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span
 from promptassay.workflows.workspace import Subject
 
 _CASES_READ = 200
 _VALUES_SHOWN = 3
-_NAME = re.compile(r"[^\W\d][\w-]*")
+_NAME = lazy(r"[^\W\d][\w-]*")
 
 
 def variable_at(prompt: Prompt, offset: int) -> tuple[str, Span] | None:

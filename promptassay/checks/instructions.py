@@ -5,21 +5,22 @@ from collections.abc import Iterator
 
 from promptassay.prompt.model import Prompt
 from promptassay.text.lines import line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, sentences, trimmed
 from promptassay.text.spans import Span
 
-_BLANK_LINE = re.compile(r"\n[ \t]*\r?\n")
+_BLANK_LINE = lazy(r"\n[ \t]*\r?\n")
 # A pattern that begins with a line end, not with `^`, is searched several times faster.
-_HEADING = re.compile(r"\n[ \t]*+(#{1,6})(?![#!])([^\n]*)")
-_CAPTION = re.compile(
+_HEADING = lazy(r"\n[ \t]*+(#{1,6})(?![#!])([^\n]*)")
+_CAPTION = lazy(
     r"""\n[ \t*]*+(?:(?:for|an?|good|bad|some|here\ is|here's|here\ are)\ ){0,2}
         (?:example|sample)s?\b[^\n:.]{0,30}:[\s*]*""",
     re.X,
 )
-_QUOTATION = re.compile(r"\n[ \t]*+>[^\n]*")
-_EXAMPLE = re.compile(r"\b(?:examples?|samples?|few.shot)\b")
-_EXAMPLE_TAG = re.compile(r"<((?:(?:good|bad)[_-])?(?:example|sample)[\w-]{0,30})[^<>\n]{0,200}>")
-_MATERIAL = re.compile(r"<(document|article|email|transcript|passage)>[^<]*+</\1>")
+_QUOTATION = lazy(r"\n[ \t]*+>[^\n]*")
+_EXAMPLE = lazy(r"\b(?:examples?|samples?|few.shot)\b")
+_EXAMPLE_TAG = lazy(r"<((?:(?:good|bad)[_-])?(?:example|sample)[\w-]{0,30})[^<>\n]{0,200}>")
+_MATERIAL = lazy(r"<(document|article|email|transcript|passage)>[^<]*+</\1>")
 
 
 def folded(text: str) -> str:

@@ -11,12 +11,13 @@ from promptassay.judge.rubric import Criterion
 from promptassay.judge.verdicts import TEXT, Form, sentence
 from promptassay.models.calls import Unusable
 from promptassay.prompt.own import as_data
+from promptassay.text.patterns import lazy
 
 Side = Literal[0, 1]
 
 _WINNERS: dict[str, Side | None] = {"1": 0, "2": 1, "tie": None}
-_BOTH = re.compile(r"\b(?:both )?(?:replies|responses) 1 and 2\b", re.IGNORECASE)
-_POSITION = re.compile(
+_BOTH = lazy(r"\b(?:both )?(?:replies|responses) 1 and 2\b", re.IGNORECASE)
+_POSITION = lazy(
     r"(?:\bthe )?<?\b(?:reply|response)[ _-]?#?(?P<number>[12])\b(?![.,]\d)>?"
     r"|\b(?:the )?(?P<ordinal>first|second) reply\b"
     r"|\bthe (?P<loose>first|second) (?:response|one)\b",

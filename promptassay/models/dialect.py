@@ -6,16 +6,15 @@ from collections.abc import Iterable
 from typing import Any
 
 from promptassay.models.calls import Refused, Request
+from promptassay.text.patterns import lazy
 
 _DISPENSABLE = ("temperature", "top_p", "top_k", "seed", "presence_penalty", "frequency_penalty")
 # A complaint about a value, or about one schema, must not change what other prompts send.
-_UNSUPPORTED = re.compile(
+_UNSUPPORTED = lazy(
     r"support|unavailable|unknown|unrecognized|not (?:allowed|permitted|accepted)|deprecated"
     r"|only the default|type'? must be|max_completion_tokens"
 )
-_ONE_SCHEMA = re.compile(
-    r"invalid schema|json schema (?:contains|conversion)|failed to parse grammar"
-)
+_ONE_SCHEMA = lazy(r"invalid schema|json schema (?:contains|conversion)|failed to parse grammar")
 _STRUCTURE_WORDS = ("response_format", "json_schema", "json_object", "structured output")
 
 

@@ -7,14 +7,15 @@ from promptassay.models.calls import CallFailed, Halted, Refused, Rejected
 from promptassay.models.endpoints import Endpoint
 from promptassay.models.local.embedded import CONTEXT
 from promptassay.models.openai_compatible import origin
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 
 _LONGEST_WAIT = 60
 # OpenAI says so with a 429, Anthropic with a 400, and a LiteLLM proxy with either or a 422.
-_OUT_OF_MONEY = re.compile(
+_OUT_OF_MONEY = lazy(
     r"insufficient_quota|credit.balance|spend.limit|usage.limit|budget.(?:has been )?exceeded", re.I
 )
-_ROOM = re.compile(
+_ROOM = lazy(
     r"maximum context length is (\d{1,9}) tokens.{0,80}?(\d{1,9}) (?:input tokens|in the messages)"
 )
 

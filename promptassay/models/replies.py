@@ -1,14 +1,14 @@
 """Finds the answer in a reply that has reasoning, fences or remarks around it."""
 
-import re
 from typing import Any
 
 from promptassay.models.calls import Request
 from promptassay.text.json_values import json_values
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
-_THINKING_STARTS = re.compile(r"\s*<think(?:ing)?>")
-_THINKING_ENDS = re.compile(r"</think(?:ing)?>")
+_THINKING_STARTS = lazy(r"\s*<think(?:ing)?>")
+_THINKING_ENDS = lazy(r"</think(?:ing)?>")
 
 
 def after_reasoning(reply: str) -> str:

@@ -25,13 +25,14 @@ from promptassay.models.context import Context
 from promptassay.models.endpoints import Endpoint
 from promptassay.models.local.embedded import Embedded
 from promptassay.models.refusals import final_error, in_words, room_left
+from promptassay.text.patterns import lazy
 from promptassay.text.secrets import find_secret
 
 _FAILURES_IN_A_ROW = 24
 _FALSE_STARTS = 6
 _BEYOND_BELIEF = 10
 """Times a call's worst cost. One absurd count of tokens must not use up the day."""
-_ALL_SPENT_ON_REASONING = re.compile("could not finish the message because max_tokens", re.I)
+_ALL_SPENT_ON_REASONING = lazy("could not finish the message because max_tokens", re.I)
 
 
 def cost(price: Price, input_tokens: int, output_tokens: int) -> float:

@@ -14,14 +14,15 @@ from promptassay.prompt.syntax.placeholders import NO_VARIABLES, Placeholders
 from promptassay.prompt.syntax.scan import Scan
 from promptassay.prompt.yaml_nodes import Node, parse_yaml
 from promptassay.text.lines import plain
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, without_code
 from promptassay.text.spans import Span
 
-IMPORT = re.compile(r"(?<![^\s(])@((?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w*)(?![\w/@(])")
+IMPORT = lazy(r"(?<![^\s(])@((?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w*)(?![\w/@(])")
 
 _MAX_IMPORT_DEPTH = 5
-_HINT = re.compile(r"^argument-hint:[ \t]*(\[[^\r\n]*)", re.M)
-_DESCRIPTION = re.compile(r"""^description:[ \t]++((?=[^\r\n]*: )[^"'|>\[\r\n][^\r\n]*)""", re.M)
+_HINT = lazy(r"^argument-hint:[ \t]*(\[[^\r\n]*)", re.M)
+_DESCRIPTION = lazy(r"""^description:[ \t]++((?=[^\r\n]*: )[^"'|>\[\r\n][^\r\n]*)""", re.M)
 _FAMILIES = {"haiku": "claude-haiku-4-5", "sonnet": "claude-sonnet-4-5", "opus": "claude-opus-4-5"}
 
 

@@ -9,15 +9,16 @@ from promptassay.prompt.model import Header
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_yaml
 from promptassay.protocol.assessment import Problem
 from promptassay.text.lines import BOM
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 _RULE = r"---[ \t]*(?:\r\n|\r|\n|\Z)"
-_OPENING = re.compile(rf"\s*+({_RULE})")
-_OPENING_AFTER_COMMENTS = re.compile(rf"(?:#[^\r\n]*+|\s)*+({_RULE})")
-_CLOSING = re.compile(rf"(?<=[\r\n]){_RULE}")
-_KEY = re.compile(r"(?:#[^\r\n]*+|\s)*+[\"']?[\w.-]+[\"']?:")
-_TEMPLATED = re.compile(r"^[\w ]+:[ \t]*\{[{%]|^\{%", re.M)
+_OPENING = lazy(rf"\s*+({_RULE})")
+_OPENING_AFTER_COMMENTS = lazy(rf"(?:#[^\r\n]*+|\s)*+({_RULE})")
+_CLOSING = lazy(rf"(?<=[\r\n]){_RULE}")
+_KEY = lazy(r"(?:#[^\r\n]*+|\s)*+[\"']?[\w.-]+[\"']?:")
+_TEMPLATED = lazy(r"^[\w ]+:[ \t]*\{[{%]|^\{%", re.M)
 
 # The only parameters that a file can pass to a model, by their name without case or underscores.
 _PARAMETERS: dict[str, tuple[str, type]] = {

@@ -12,13 +12,14 @@ from promptassay.prompt.header import section, with_parameters, with_response_fo
 from promptassay.prompt.model import Header
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.protocol.assessment import Source
+from promptassay.text.patterns import lazy
 
-CODE = re.compile(r"\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$")
+CODE = lazy(r"\.(?:[cm]?[jt]s|py|rb|go|sh)(?::[\w.]+)?$")
 
-_CONFIG = re.compile(r"promptfooconfig(?:[.-][\w.-]+)?\.(?:ya?ml|json)")
+_CONFIG = lazy(r"promptfooconfig(?:[.-][\w.-]+)?\.(?:ya?ml|json)")
 _USUAL_NAMES = ("promptfooconfig.yaml", "promptfooconfig.yml")
 _USUAL_FOLDERS = ("", "evals", "eval", "tests", "promptfoo")
-_A_FILE = re.compile(r"[^\s{}]+\.(?:txt|md|j2|jsonl?|ya?ml)")
+_A_FILE = lazy(r"[^\s{}]+\.(?:txt|md|j2|jsonl?|ya?ml)")
 _PROVIDERS = {"google": "gemini", "azureopenai": "azure"} | {
     name: name for name in "openai anthropic azure mistral groq deepseek openrouter".split()
 }

@@ -18,6 +18,7 @@ from promptassay.prompt.syntax.placeholders import Placeholders, as_text
 from promptassay.prompt.values import bind, missing
 from promptassay.prompt.yaml_nodes import Unreadable, parse_document
 from promptassay.text.lines import plain
+from promptassay.text.patterns import lazy
 from promptassay.worker import Sandbox
 
 Rendered = list[Message] | AssayError
@@ -25,9 +26,9 @@ Rendered = list[Message] | AssayError
 
 _SECONDS = 8
 _BATCH = 200
-_MARKER = re.compile(rf"(?<=<)(?=<<)|(?={prompty.ROLE_LINE.pattern})", re.I | re.M)
+_MARKER = lazy(rf"(?<=<)(?=<<)|(?={prompty.ROLE_LINE.pattern})", re.I | re.M)
 _DISGUISE = secrets.token_hex(16)
-_A_LIST_OF_MESSAGES = re.compile(r"\s*(?:\[\s*\{|- role:)")
+_A_LIST_OF_MESSAGES = lazy(r"\s*(?:\[\s*\{|- role:)")
 
 
 async def render(

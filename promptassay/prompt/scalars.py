@@ -11,19 +11,20 @@ from typing import NamedTuple
 from promptassay.errors import AssayError
 from promptassay.prompt.yaml_nodes import SURROGATE_PAIR, Node, Unreadable, parse_document
 from promptassay.text.lines import line_end, line_start, with_line_ends_of
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Edit, Span, apply
 
 _PIECES = {
-    '"': re.compile(
+    '"': lazy(
         rf"(?P<escape>\\(?:{SURROGATE_PAIR}|x..|u....|U........|.))"
         r"|[^\s\\](?:[^\r\n\x85\u2028\u2029\\]*[^\s\\])?",
         re.S,
     ),
-    "'": re.compile(r"(?P<escape>'')|[^\s'](?:[^\r\n\x85\u2028\u2029']*[^\s'])?"),
+    "'": lazy(r"(?P<escape>'')|[^\s'](?:[^\r\n\x85\u2028\u2029']*[^\s'])?"),
 }
-_LINE = re.compile(r"\S(?:[^\r\n\x85\u2028\u2029]*\S)?")
-_PROPERTIES = re.compile(r"(?:[&!]\S*\s+)*")
+_LINE = lazy(r"\S(?:[^\r\n\x85\u2028\u2029]*\S)?")
+_PROPERTIES = lazy(r"(?:[&!]\S*\s+)*")
 
 
 class _Piece(NamedTuple):

@@ -9,11 +9,12 @@ from typing import Any
 from promptassay.prompt.formats import claude_command, python_format
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import ABSENT, Placeholders, look_up
+from promptassay.text.patterns import lazy
 
 _TRUTHS = {"true": True, "false": False}
 _ANSWERS = _TRUTHS | {"yes": True, "no": False, "1": True, "0": False}
-_NUMBER = re.compile(r"-?(?:0|[1-9]\d{0,17})(\.\d+)?")
-_COMPUTES = re.compile(r"[<>*/+]|[=!]=| - |\|\s*round")
+_NUMBER = lazy(r"-?(?:0|[1-9]\d{0,17})(\.\d+)?")
+_COMPUTES = lazy(r"[<>*/+]|[=!]=| - |\|\s*round")
 
 
 class _Written(float):

@@ -11,6 +11,7 @@ import yaml
 
 from promptassay.protocol.assessment import Problem
 from promptassay.text.lines import BOM, line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
@@ -18,9 +19,9 @@ _MAX_DEPTH = 64
 _TOO_DEEP = f"YAML may nest {_MAX_DEPTH} levels deep at most."
 _MAX_NODES = 2_000_000  # with aliases expanded
 SURROGATE_PAIR = r"u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}"
-_ESCAPE = re.compile(rf"\\(?:({SURROGATE_PAIR})|.)")
+_ESCAPE = lazy(rf"\\(?:({SURROGATE_PAIR})|.)")
 _CAPITALISED = ("True", "TRUE", "False", "FALSE", "Null", "NULL")
-_JSON_LITERAL = re.compile(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
+_JSON_LITERAL = lazy(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
 
 
 class Unreadable(Exception):

@@ -16,14 +16,15 @@ from promptassay.rules.support.references import (
 from promptassay.rules.support.tasks import dead_commands
 from promptassay.rules.support.tree import Tree
 from promptassay.text.globs import lenient_spec
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span, occurrences
 
 _FORMATS = ("agents", "skill", "copilot", "cursor", "claude-command")
 _MAX_REFERENCES = 500
-_FOLDER = re.compile(r"[\w-]{1,40}(?:/[\w-]{1,40}){0,4}/?")
+_FOLDER = lazy(r"[\w-]{1,40}(?:/[\w-]{1,40}){0,4}/?")
 _BUNDLED = ("scripts/", "references/", "assets/")
-_NEW_SENTENCE = re.compile(r"(?<!e\.g)\.\s|\n\s*(?:\n|[-*#|]|\d+\. )")
-_INSTRUCTIONS = re.compile(
+_NEW_SENTENCE = lazy(r"(?<!e\.g)\.\s|\n\s*(?:\n|[-*#|]|\d+\. )")
+_INSTRUCTIONS = lazy(
     r"^\.|^(?:AGENTS|CLAUDE|GEMINI|SKILL|copilot-instructions)\.md$|^promptassay\.toml$"
     r"|\.(?:prompt|instructions|agent|chatmode)\.md$|\.mdc$|\.tests\.\w+$"
 )
@@ -31,14 +32,14 @@ _GENERATED = frozenset(
     "node_modules dist build out target bin obj coverage tmp temp logs output outputs generated "
     "vendor venv .venv .next .cache __pycache__".split()
 )
-_NEED_NOT_EXIST = re.compile(
+_NEED_NOT_EXIST = lazy(
     r"\b(?:creat|generat|writ|sav|stor|output|produc|emit|renam|mov|delet|remov)"
     r"(?:e|es|ed|ing|s|ten)?\b"
     r"|\b(?:add|new|such as|like|for example|example|instead of|never|no longer|if|optional)\b"
     r"|e\.g",
     re.I,
 )
-_SAID_AFTER = re.compile(
+_SAID_AFTER = lazy(
     r"if (?:it |they )?(?:exists?|is present|present)|(?:is|be) (?:creat|generat|writ)"
 )
 

@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from promptassay.prompt.model import Prompt
@@ -7,6 +6,7 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import key_of, respell, unquoted
 from promptassay.rules.support.skill_limits import skill_faults
 from promptassay.rules.support.spelling import bare, closest
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _RANGES = {
@@ -27,7 +27,7 @@ _MEANT = {
     "0": "false",
 }
 _OUTPUT_FORMATS = ("json", "jsonl", "text", "media", "array", "enum")
-_FENCED_HEADER = re.compile(r"(`{3,}[\w-]*)\s+---[ \t]*[\r\n]+[\w-]+:")
+_FENCED_HEADER = lazy(r"(`{3,}[\w-]*)\s+---[ \t]*[\r\n]+[\w-]+:")
 _COPILOT_AGENT_CHARACTERS = 30_000
 _CODEX_BYTES = 32 * 1024
 

@@ -5,9 +5,10 @@ from promptassay.prompt.formats import FORMATS
 from promptassay.prompt.header import front_matter, whole
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import change
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
-_UNOPENED = re.compile(
+_UNOPENED = lazy(
     r"(?P<rule>(?:[-–—]{1,2}|-{4,}) *+[\r\n]++)?(?P<key>[\w-]++):[^\r\n]*+[\r\n]++"
     r"(?:(?:[ \t-]|[\w-]++:)(?<!^-(?=--))[^\r\n]*+[\r\n]++){0,200}+---[ \t]*+(?![^\r\n])",
     re.M,

@@ -10,6 +10,7 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.braces import brace_faults
 from promptassay.rules.support.fixes import change, rename, respell
 from promptassay.rules.support.spelling import closest, is_swap
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
 _JINJA = (
@@ -17,11 +18,11 @@ _JINJA = (
     r"|\{\{[ ]*+[\w.]++[ ]*+\|[ ]?\w[^{}]{0,80}\}\}"
 )
 _HANDLEBARS = r"\{\{~?(?:\#(?:if|unless|each|with)\b|>|role[ ])[^{}\r\n]{1,200}\}\}"
-_ANY_LOGIC = re.compile(f"{_JINJA}|{_HANDLEBARS}")
-_JINJA_LOGIC = re.compile(_JINJA)
-_STRING = re.compile(r""""[^"]*"|'[^']*'""")
-_OPERATOR = re.compile(r"\s(?:[=!<>]=+|[<>]|&&|\|\||and|or|not)\s")
-_LABEL = re.compile(r"^[ \t]*+(?:#[ \t]*+)?([A-Za-z]{3,10})([ \t]*+[:;]?)[ \t]*+\r?$", re.M)
+_ANY_LOGIC = lazy(f"{_JINJA}|{_HANDLEBARS}")
+_JINJA_LOGIC = lazy(_JINJA)
+_STRING = lazy(r""""[^"]*"|'[^']*'""")
+_OPERATOR = lazy(r"\s(?:[=!<>]=+|[<>]|&&|\|\||and|or|not)\s")
+_LABEL = lazy(r"^[ \t]*+(?:#[ \t]*+)?([A-Za-z]{3,10})([ \t]*+[:;]?)[ \t]*+\r?$", re.M)
 _ROLES = ("system", "user", "assistant", "developer")
 
 

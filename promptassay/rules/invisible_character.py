@@ -1,4 +1,3 @@
-import re
 import unicodedata
 from collections.abc import Iterator
 
@@ -8,6 +7,7 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import change
 from promptassay.rules.support.nearby import after, before
 from promptassay.text.lines import BOM
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
 _UNSEEN = (
@@ -15,20 +15,20 @@ _UNSEEN = (
     r"\u2028-\u202e\u2060-\u2069\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb"
     r"\U000e0000-\U000e01ef"
 )
-_RUN = re.compile(rf"[{_UNSEEN}][{_UNSEEN}]*")
+_RUN = lazy(rf"[{_UNSEEN}][{_UNSEEN}]*")
 _CONTROLS = bytes([*range(9), 11, 12, *range(14, 32), 127])
 _ODD_SPACES = "\xa0\u202f\u2007"
-_ODD_SPACE = re.compile(f"[{_ODD_SPACES}][{_ODD_SPACES}]*")
+_ODD_SPACE = lazy(f"[{_ODD_SPACES}][{_ODD_SPACES}]*")
 _BREAKS = "\x0b\x0c\x85\u2028\u2029"
 
-_SELECTOR = re.compile(r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]\u200d?")
-_FLAG = re.compile(r"[\U000e0030-\U000e007a]{3,6}\U000e007f")
-_EMOJI = re.compile(r"[\u2190-\u2bff\U0001f000-\U0001faff]")
-_JOINING_SCRIPT = re.compile(r"[\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc]")
-_UNSPACED_SCRIPT = re.compile(r"[\u0e00-\u109f\u1780-\u17ff]")
-_RIGHT_TO_LEFT = re.compile(r"[\u05d0-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
+_SELECTOR = lazy(r"[\ufe00-\ufe0f\U000e0100-\U000e01ef]\u200d?")
+_FLAG = lazy(r"[\U000e0030-\U000e007a]{3,6}\U000e007f")
+_EMOJI = lazy(r"[\u2190-\u2bff\U0001f000-\U0001faff]")
+_JOINING_SCRIPT = lazy(r"[\u0590-\u109f\u1780-\u18af\ufb1d-\ufdff\ufe70-\ufefc]")
+_UNSPACED_SCRIPT = lazy(r"[\u0e00-\u109f\u1780-\u17ff]")
+_RIGHT_TO_LEFT = lazy(r"[\u05d0-\u061b\u061d-\u08ff\ufb1d-\ufdff\ufe70-\ufefc]")
 _DIRECTION_MARKS = frozenset("\u061c\u200e\u200f\u202a\u202b\u202c\u2066\u2067\u2068\u2069")
-_KEY_SO_FAR = re.compile(r"[\s-]*+(?:[\w?()-]++:?)?")
+_KEY_SO_FAR = lazy(r"[\s-]*+(?:[\w?()-]++:?)?")
 
 
 @rule("invisible-character", "warning")

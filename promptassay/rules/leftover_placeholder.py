@@ -3,15 +3,16 @@ from collections.abc import Iterator
 
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.nearby import after, before, is_quoted
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
-_NOTES = [re.compile(rf"{word}\b(?<![\w/-]{word})") for word in ("todo", "fixme", "tbd", "xxx")]
-_OPENS_A_NOTE = re.compile(r"(?:^|[.!?:(\[。]|<!--|^//|^/\*|\s[-–—#])[\s*_#>-]*$|^\s*\d+[.)]\s*$")
-_NOTE_FOLLOWS = re.compile(r"(?:\([\w@ .#-]{1,30}\))?\**(?:[:：]\**\s*| [-–—] )\w")
-_TOPIC = re.compile(
+_NOTES = [lazy(rf"{word}\b(?<![\w/-]{word})") for word in ("todo", "fixme", "tbd", "xxx")]
+_OPENS_A_NOTE = lazy(r"(?:^|[.!?:(\[。]|<!--|^//|^/\*|\s[-–—#])[\s*_#>-]*$|^\s*\d+[.)]\s*$")
+_NOTE_FOLLOWS = lazy(r"(?:\([\w@ .#-]{1,30}\))?\**(?:[:：]\**\s*| [-–—] )\w")
+_TOPIC = lazy(
     r"\**\s*(?:[,/]|(?:and|or|lists?|items?|comments?|markers?|notes?|tags?|files?|apps?|is|are)\b)"
 )
-_SLOT = re.compile(
+_SLOT = lazy(
     r"""[\[<{](?<!\{\{)[ ]?(?:
           (?:insert|paste|fill[ _-]in|replace|placeholder|enter|your|add[ ]your)(?![a-z])
           [^\[\]<>{}\r\n]{0,80}+
@@ -22,7 +23,7 @@ _SLOT = re.compile(
     re.X | re.I,
 )
 _PHRASES = [
-    re.compile(phrase)
+    lazy(phrase)
     for phrase in (
         r"insert_\w{1,40}_here\b",
         r"your_\w{1,40}_here\b",
@@ -32,23 +33,23 @@ _PHRASES = [
         r"to be (?:filled in|written|added|completed)(?: later)?(?=[\])])",
     )
 ]
-_AN_ORDER = re.compile(r".(?:INSERT|PASTE|PLACEHOLDER|FILL|REPLACE)")
-_THE_AUTHORS = re.compile(r"company|product|brand|organi[sz]ation|policy|guideline|instruction")
-_THE_READERS = re.compile(
+_AN_ORDER = lazy(r".(?:INSERT|PASTE|PLACEHOLDER|FILL|REPLACE)")
+_THE_AUTHORS = lazy(r"company|product|brand|organi[sz]ation|policy|guideline|instruction")
+_THE_READERS = lazy(
     r"answer|response|reply|reasoning|analysis|summary|explanation|output|thought|result|score"
     r"|rating|translation|feedback|assessment|your.*(?:key|token|branch|url|path|id\b)"
 )
-_LAYOUT = re.compile(r"(?:format|template|structure|layout|like this|as follows)[^\n]{0,40}:\s*\n")
-_ANOTHER_SLOT = re.compile(r"\[[^\W\d][\w ,/-]{3,80}\](?![(\[])|<[a-z]+ [a-z ]{2,80}>")
-_MENTION = re.compile(r"[=/$]$|\breplace\b|placeholder", re.I)
-_SCAFFOLD = re.compile(
+_LAYOUT = lazy(r"(?:format|template|structure|layout|like this|as follows)[^\n]{0,40}:\s*\n")
+_ANOTHER_SLOT = lazy(r"\[[^\W\d][\w ,/-]{3,80}\](?![(\[])|<[a-z]+ [a-z ]{2,80}>")
+_MENTION = lazy(r"[=/$]$|\breplace\b|placeholder", re.I)
+_SCAFFOLD = lazy(
     r"\W*((?:replace (?:this )?with|(?:add|enter|insert|write) your) .{0,30}description"
     r"|(?:an? )?(?:\w+ )?description of what (?:this|the|your) (?:skill|agent|prompt|rule))"
 )
-_LOREM = re.compile(r"lorem ipsum(?: dolor sit amet)?")
-_CONFLICT = re.compile(r"<<<<<<<(?<![^\r\n]<{7})(?: [^\r\n]*|(?![^\r\n]))")
-_AN_EDIT = re.compile("SEARCH|REPLACE|ORIGINAL|UPDATED")
-_CONFLICT_END = re.compile(r">>>>>>>(?<![^\r\n]>{7}) [^\r\n]+")
+_LOREM = lazy(r"lorem ipsum(?: dolor sit amet)?")
+_CONFLICT = lazy(r"<<<<<<<(?<![^\r\n]<{7})(?: [^\r\n]*|(?![^\r\n]))")
+_AN_EDIT = lazy("SEARCH|REPLACE|ORIGINAL|UPDATED")
+_CONFLICT_END = lazy(r">>>>>>>(?<![^\r\n]>{7}) [^\r\n]+")
 
 
 @rule("leftover-placeholder", "warning")

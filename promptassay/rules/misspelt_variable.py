@@ -1,4 +1,3 @@
-import re
 from collections import Counter
 from collections.abc import Iterator
 
@@ -7,6 +6,7 @@ from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fixes import rename, respell
 from promptassay.rules.support.spelling import are_siblings, bare, closest, is_swap
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _MAX_NAMES = 100
@@ -15,12 +15,12 @@ _COMMON = (
     "document summary prompt response current"
 ).split()
 _LETTERS = {code: " " for code in range(128) if not chr(code).isalpha()}
-_PART = re.compile(r"[A-Z][a-z]{4,30}|[a-z]{5,30}|[A-Z]{5,30}")
-_BOUND = re.compile(r"(?:for|set) (\w+)")
-_ARGUMENTS = re.compile(r"\$(?:\{([A-Za-z]{7,12})\}|([A-Za-z]{7,12})\b|(ARGS)\b)")
-_INPUT = re.compile(r"\$\{(\w{4,7}(?::[ ]?|[.= ]))[\w-]+(?::[^}\r\n]{0,200})?\}")
-_NO_DOLLAR = re.compile(r"\{(?<![${]\{)(?=input:[\w-]+[:}])")
-_EDITOR = re.compile(r"\$\{(\w{4,30})\}")
+_PART = lazy(r"[A-Z][a-z]{4,30}|[a-z]{5,30}|[A-Z]{5,30}")
+_BOUND = lazy(r"(?:for|set) (\w+)")
+_ARGUMENTS = lazy(r"\$(?:\{([A-Za-z]{7,12})\}|([A-Za-z]{7,12})\b|(ARGS)\b)")
+_INPUT = lazy(r"\$\{(\w{4,7}(?::[ ]?|[.= ]))[\w-]+(?::[^}\r\n]{0,200})?\}")
+_NO_DOLLAR = lazy(r"\{(?<![${]\{)(?=input:[\w-]+[:}])")
+_EDITOR = lazy(r"\$\{(\w{4,30})\}")
 
 
 @rule("misspelt-variable", "warning")

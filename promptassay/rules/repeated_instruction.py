@@ -10,6 +10,7 @@ from promptassay.rules.rule import MAX_HITS, Context, Hit, rule
 from promptassay.rules.support.fixes import change, whole_lines
 from promptassay.rules.support.nearby import after, before
 from promptassay.text.lines import LineIndex
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import words
 from promptassay.text.spans import Edit, Span
 
@@ -19,16 +20,16 @@ _MAX_REPEATS = 200
 _MARKERS = " \t-*+•>.)0123456789"
 _PUNCTUATION = str.maketrans(dict.fromkeys("-–—,;*_\"'’.!", " "))
 _FILLERS = frozenset("a an the any all please just also always that".split())
-_DIVIDER = re.compile(
+_DIVIDER = lazy(
     r"^[ \t]*+(?:#|[-=*_]{3,}\s*$|</?\w[^<>\n]*+>[ \t\r]*+$|[^\n]*[:：]\**+[ \t\r]*+$"
     r"|(?:\d++[.)] |[-*] )?\*\*[^*\n]++\*\*[ \t\r]*+$|(?:example|input|output|question)\b.{0,9}:)",
     re.M | re.I,
 )
-_CODE = re.compile(r"[|#<{]|.*(?:[{(]|\);|: [^;]*;|(?<!\})\}|&&|\|\|)$")
-_FRAGMENT = re.compile(r"""[\["'/$@!(]|.*(?: = |="|[;,:：]\**$)""")
-_DIALOGUE = re.compile(r"^[ #*<-]*+(?:example[ _-]?\d|user:|assistant:)", re.M | re.I)
-_LABELLED = re.compile(r"[\w *]{1,24}[:：]")
-_COMMANDS = re.compile(
+_CODE = lazy(r"[|#<{]|.*(?:[{(]|\);|: [^;]*;|(?<!\})\}|&&|\|\|)$")
+_FRAGMENT = lazy(r"""[\["'/$@!(]|.*(?: = |="|[;,:：]\**$)""")
+_DIALOGUE = lazy(r"^[ #*<-]*+(?:example[ _-]?\d|user:|assistant:)", re.M | re.I)
+_LABELLED = lazy(r"[\w *]{1,24}[:：]")
+_COMMANDS = lazy(
     r"\b(?:always|never|must|should|do not|don't|only|ensure|make sure|avoid)\b"
     r"|^(?:use|keep|write|respond|reply|answer|return|output|include|be|you|provide|follow)\b",
     re.I,

@@ -1,7 +1,6 @@
 """What a rule is given, and what it reports."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cached_property, wraps
@@ -14,12 +13,13 @@ from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Fix
 from promptassay.protocol.evaluation import Severity
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, without_code
 from promptassay.text.spans import Span
 
 MAX_HITS = 50
 
-_ELEMENT_OF_CODE = re.compile(
+_ELEMENT_OF_CODE = lazy(
     r"<(script|style)(?= \w+[ =>]|>\s*+(?:import|const|[.#:]))[^<]*+(?:<(?!/?\1)[^<]*+)*+</\1>"
 )
 

@@ -4,6 +4,7 @@ from itertools import pairwise
 
 from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.nearby import before
+from promptassay.text.patterns import lazy
 from promptassay.text.secrets import known_secrets
 from promptassay.text.spans import Span
 
@@ -11,22 +12,22 @@ from promptassay.text.spans import Span
 _GIVEN = r"""[\w-]{0,12}+[ "'`*\\]{0,4}+(?:[:=]>?=?|is\b:?)[ "'`*\\]{0,4}+"""
 _KEY = r"(?P<value>[\w+/~.-]{16,300}+=*+)(?![(\w])"
 _PASSWORD = r"""(?P<value>[^\s"'`<>{}()\[\]\\,;]{8,100}+)(?![({<\[])"""
-_KEYS = [re.compile(f"{name}{_GIVEN}{_KEY}") for name in ("key", "token", "secret")]
-_AUTHORIZATIONS = [re.compile(f"{scheme} {_KEY}") for scheme in ("bearer", "authorization: basic")]
-_PASSWORDS = re.compile(rf"""pass(?:word|wd|phrase)(?:{_GIVEN}| \**["'`]){_PASSWORD}""")
-_IN_URL = re.compile(r"://[^\s:/@]{0,64}+:(?P<value>[^\s/@]{6,100}+)@(?P<host>[\w.-]+)")
-_JWT = re.compile(r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+", re.ASCII)
+_KEYS = [lazy(f"{name}{_GIVEN}{_KEY}") for name in ("key", "token", "secret")]
+_AUTHORIZATIONS = [lazy(f"{scheme} {_KEY}") for scheme in ("bearer", "authorization: basic")]
+_PASSWORDS = lazy(rf"""pass(?:word|wd|phrase)(?:{_GIVEN}| \**["'`]){_PASSWORD}""")
+_IN_URL = lazy(r"://[^\s:/@]{0,64}+:(?P<value>[^\s/@]{6,100}+)@(?P<host>[\w.-]+)")
+_JWT = lazy(r"eyJ(?<![\w-]eyJ)[\w-]{10,}+\.eyJ[\w-]{10,}+\.[\w-]{20,}+", re.ASCII)
 
-_MADE_UP = re.compile(
+_MADE_UP = lazy(
     r"example|sample|dummy|fake|your|change|replace|placeholder|redacted|secret|passw|p@ss"
     r"|xxxx|\*\*\*|\.\.\.|abcdef|abc123|123456|0000|^[$%{<\[]|^pk_|[{}<>]",
     re.I,
 )
 _JWT_OF_THE_DOCS = "eyJzdWIiOiIxMjM0NTY3ODkw"
-_NOT_SECRET = re.compile(
+_NOT_SECRET = lazy(
     r"(?:public|publishable|primary|foreign|partition|idempotency|cache|sort|page|next)[ _-]?$"
 )
-_NAMES_ITS_PLACE = re.compile(r"[a-z]+[_-]?(?:id|name|path|file|url|hash|arn)\b")
+_NAMES_ITS_PLACE = lazy(r"[a-z]+[_-]?(?:id|name|path|file|url|hash|arn)\b")
 
 
 @rule("secret", "error")

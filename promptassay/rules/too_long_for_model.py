@@ -1,16 +1,16 @@
-import re
 from collections.abc import Iterator
 
 from promptassay.config import DEFAULT
 from promptassay.models.catalogue import Listing, listings
 from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context, Hit, rule
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank
 
 _FITS_ANY_MODEL = 4096
 _MARGIN = 1.25
 # Files still name these, but the catalogue drops a model once it is retired.
-_OLDER_CLAUDE = re.compile(r"anthropic/claude-(?:3|(?:sonnet|opus)-4(?:-[01]|-2025|$))")
+_OLDER_CLAUDE = lazy(r"anthropic/claude-(?:3|(?:sonnet|opus)-4(?:-[01]|-2025|$))")
 
 
 @rule("too-long-for-model", "warning")

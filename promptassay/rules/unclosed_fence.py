@@ -1,4 +1,3 @@
-import re
 from collections.abc import Iterator
 
 from promptassay.prompt.model import Prompt
@@ -6,10 +5,11 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.fences import Fence, fences
 from promptassay.rules.support.fixes import change
 from promptassay.rules.support.nearby import line_above, line_below
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Edit, Span
 
-_BLANK_LINE = re.compile(r"(?:\r\n|\r(?!\n)|\n)[ \t]*+[\r\n]")
+_BLANK_LINE = lazy(r"(?:\r\n|\r(?!\n)|\n)[ \t]*+[\r\n]")
 
 
 @rule("unclosed-fence", "warning")

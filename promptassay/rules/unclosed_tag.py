@@ -9,14 +9,15 @@ from promptassay.rules.support.nearby import after, line_below
 from promptassay.rules.support.sections import VARIABLE, Mark, marks
 from promptassay.rules.support.spelling import closest
 from promptassay.text.lines import line_end
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Edit, Span
 
-_SECTION = re.compile(
+_SECTION = lazy(
     r"instruction|context|example|rule|guideline|constraint|document|system|task|role|format",
     re.I,
 )
-_ANOTHER_SLOT = re.compile(r"<[^<>]*>$|#|[\w *]{1,30}:\**(?: <|$)")
+_ANOTHER_SLOT = lazy(r"<[^<>]*>$|#|[\w *]{1,30}:\**(?: <|$)")
 
 
 @rule("unclosed-tag", "warning")

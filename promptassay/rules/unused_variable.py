@@ -10,9 +10,10 @@ from promptassay.rules.support.fixes import whole_lines
 from promptassay.rules.support.nearby import before
 from promptassay.rules.support.spelling import closest
 from promptassay.rules.support.variables import only_sampled, undeclared
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit
 
-_FOR_THE_TESTS = re.compile(
+_FOR_THE_TESTS = lazy(
     r"^_|^id$|expect|answer|reference|truth|label|category|comment|note|description|query|context",
     re.I,
 )

@@ -1,13 +1,13 @@
 """JSON among other text."""
 
 import json
-import re
 from typing import Any
 
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _DECODER = json.JSONDecoder(strict=False)
-_START = re.compile(r"\{\s*[\"}]|\[\s*\{")
+_START = lazy(r"\{\s*[\"}]|\[\s*\{")
 
 
 def json_values(text: str) -> list[tuple[Span, Any]]:

@@ -4,12 +4,13 @@ import re
 from bisect import bisect_right
 from typing import Literal
 
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 Encoding = Literal["utf-8", "utf-16", "utf-32"]
 
 BOM = "\ufeff"
-LINE_END = re.compile(r"\r\n|\r|\n")
+LINE_END = lazy(r"\r\n|\r|\n")
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}
 
 

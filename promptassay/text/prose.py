@@ -3,23 +3,24 @@
 import re
 from collections.abc import Iterator
 
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
-_WORD = re.compile(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+")
-_FENCE = re.compile(r"(?<![^\r\n])[ \t]*(`{3,}|~{3,})([^\r\n`]*)(?![^\r\n])")
-_INLINE_CODE = re.compile(r"`[^`\r\n]+`")
+_WORD = lazy(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+")
+_FENCE = lazy(r"(?<![^\r\n])[ \t]*(`{3,}|~{3,})([^\r\n`]*)(?![^\r\n])")
+_INLINE_CODE = lazy(r"`[^`\r\n]+`")
 # A line, with the following ones that begin in lower case: a sentence wrapped by hand.
-_WRAPPED = re.compile(r"\S[^\r\n]*(?:(?<![.:!?>}])(?:\r\n|\r|\n)[ \t]*[a-z0-9(](?![.)] )[^\r\n]*)*")
-_MARKER = re.compile(r"(?:[-*+•>]|#+|\d+[.)])\s+")
+_WRAPPED = lazy(r"\S[^\r\n]*(?:(?<![.:!?>}])(?:\r\n|\r|\n)[ \t]*[a-z0-9(](?![.)] )[^\r\n]*)*")
+_MARKER = lazy(r"(?:[-*+•>]|#+|\d+[.)])\s+")
 _ABBREVIATIONS = r"e\.g i\.e vs max min Mr Mrs Ms Dr Prof St [A-Z]\.[A-Z] [ap]\.m".split()
-_STOP = re.compile(
+_STOP = lazy(
     r"(?:[!?]|\."
     + "".join(rf"(?<!\b{short}\.)" for short in _ABBREVIATIONS)
     + r")[\"'”)*]*(?=\s)(?!\s+[a-z])|[。！？]"
 )
-_CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = lazy(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 FUNCTION_WORDS = frozenset(
     "a an the and or but of to in on at for with from by as is are was be been it its this that "

@@ -3,18 +3,19 @@
 import re
 from collections.abc import Callable, Iterator
 
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span, apply
 
 SHORTEST_KEY = 16
 """A shorter one is a placeholder, such as `ollama`."""
 _GAP = r"(?:\s|\\[rn])"
-_PRIVATE_KEY = re.compile(
+_PRIVATE_KEY = lazy(
     rf"-----BEGIN [A-Z ]{{0,20}}PRIVATE KEY(?: BLOCK)?-----"
     rf"(?:{_GAP}++(?:Proc-Type|DEK-Info|Version): [^\r\n\\]{{1,80}})*+"
     rf"(?:{_GAP}++[A-Za-z0-9+/=]{{20,}}+)++"
     rf"(?:(?:{_GAP}++[A-Za-z0-9+/=]++){{0,2}}{_GAP}*+-----END [A-Z ]{{1,40}}-----)?"
 )
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"""(?:(?<![A-Za-z0-9])|(?<=\\[nrt]))
         (?: (?P<an_API_key>sk-(?=[\w-]{0,80}\d)(?=[\w-]{0,80}[A-Z])[\w-]{32,}
                 |sk-(?:or-v1-)?[0-9a-f]{32,}|AIza[\w-]{35}|gsk_\w{48,}|hf_[A-Za-z0-9]{34,}
@@ -32,7 +33,7 @@ _TOKEN = re.compile(
             | (?P<a_Stripe_key>[sr]k_live_[A-Za-z0-9]{24,}|whsec_[A-Za-z0-9]{32,}) )""",
     re.X | re.ASCII,
 )
-_PLACEHOLDER = re.compile(r"example|x{6}|your", re.I)
+_PLACEHOLDER = lazy(r"example|x{6}|your", re.I)
 
 # Every token is a long word. Finding those first is many times faster than trying every offset.
 _SHAPES = bytes(b"w "[not re.match(rb"[\w.+/=-]", bytes([code]))] for code in range(256))

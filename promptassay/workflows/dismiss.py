@@ -7,9 +7,10 @@ from contextlib import suppress
 from promptassay.config import WORKSPACE_FILE
 from promptassay.errors import AssayError
 from promptassay.text.lines import BOM, plain, with_line_ends_of
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 
-_TABLE_AND_ITS_COMMENT = re.compile(r"^(?:#.*\n)*+[ \t]*\[", re.M)
+_TABLE_AND_ITS_COMMENT = lazy(r"^(?:#.*\n)*+[ \t]*\[", re.M)
 
 
 def with_dismissed(settings: str, finding_id: str, note: str) -> str:

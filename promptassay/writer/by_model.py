@@ -15,15 +15,14 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data, own_prompt
 from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.lines import plain, with_line_ends_of
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Edit, Span, apply
 from promptassay.writer.guard import Guard
 from promptassay.writer.patches import make_patch
 
 _HERE = Path(__file__).parent
-_WRAPPER = re.compile(
-    r"(`{3,})[\w-]*\n(?P<fenced>.*)\n\1|<(prompt[\w-]*)>(?P<tagged>.*)</\3>", re.S
-)
+_WRAPPER = lazy(r"(`{3,})[\w-]*\n(?P<fenced>.*)\n\1|<(prompt[\w-]*)>(?P<tagged>.*)</\3>", re.S)
 
 
 def _request(name: str, prompt: Prompt, briefing: str) -> Request:

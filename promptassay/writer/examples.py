@@ -1,6 +1,5 @@
 """Chooses the few cases that are worth showing as examples."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from itertools import accumulate
@@ -9,6 +8,7 @@ from typing import Any
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.formats.prompty import ROLE_LINE
 from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import content_words
 
 _MAX_LABELS_SHOWN = 12
@@ -16,7 +16,7 @@ _OPEN_ENDED_SHOWN = 3
 _MOST_SHOWN = 12
 _MAX_LENGTH = 1200
 _MAX_TOTAL_LENGTH = 4000
-_SYNTAX = re.compile(r"\{[{%#]|<<<|\$\{|\$ARGUMENTS")
+_SYNTAX = lazy(r"\{[{%#]|<<<|\$\{|\$ARGUMENTS")
 
 
 def choose(

@@ -13,6 +13,7 @@ from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Finding, Patch
 from promptassay.text.diff import diff
 from promptassay.text.language import changes_language
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import (
     blank,
     content_words,
@@ -24,14 +25,14 @@ from promptassay.text.prose import (
 from promptassay.text.spans import Span, apply
 from promptassay.writer.requirements import lost_requirements, requirements
 
-_OPENING_REMARK = re.compile(
+_OPENING_REMARK = lazy(
     r"\W*(?:(?:sure|certainly|of course|okay|absolutely)\b[!,.]"
     r"|here(?:['’]s| is) .{0,40}\b(?:prompt|version|rewrite)"
     r"|(?:the )?(?:revised|improved|rewritten|updated|new) (?:prompt|version)\W*$"
     r"|I(?:['’]ve| have) (?:re|up|ad|ma|ch)|以下是.{0,12}提示)",
     re.I,
 )
-_CLOSING_REMARK = re.compile(
+_CLOSING_REMARK = lazy(
     r"^\W*(?:(?:key |summary of |main )?(?:changes|improvements)(?: made)?\W*:"
     r"|what (?:I )?changed|let me know|I hope"
     r"|I(?:['’]ve| have)? (?:added|changed|kept|made|revised|rewrote|updated)"
@@ -39,7 +40,7 @@ _CLOSING_REMARK = re.compile(
     re.I | re.M,
 )
 _HIDDEN = "it repeats the words of a test that it was not shown"
-_VARIABLE = re.compile(r"\{\{.*?\}\}")
+_VARIABLE = lazy(r"\{\{.*?\}\}")
 
 
 @dataclass(frozen=True)

@@ -10,14 +10,15 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import ABSENT, as_text, look_up
 from promptassay.prompt.values import bind
 from promptassay.text.lines import line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import code_blocks, trimmed
 from promptassay.text.spans import Edit, Span
 
-_OPENER = re.compile(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,60}[:：][*_]*""")
-_CLOSER = re.compile(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
-_INSTRUCTION = re.compile(r"[\r\n][^\r\n]*\w[.!。][ \t]*[\r\n]")
-_ANNOUNCEMENT = re.compile(r"[ \t]*(?:#+ [^.!?\r\n]{1,30}|[^.!?\r\n]{1,30}[:：][*_]*)")
-_CUE = re.compile(r"\s*([^.!?\r\n]{1,20}[:：])")
+_OPENER = lazy(r"""<[\w-]+[^<>]*>|\"{3}|'{3}|-{3,}|\#+ .{1,30}|[^.!?]{1,60}[:：][*_]*""")
+_CLOSER = lazy(r"""</[\w-]+>|\"{3}|'{3}|-{3,}""")
+_INSTRUCTION = lazy(r"[\r\n][^\r\n]*\w[.!。][ \t]*[\r\n]")
+_ANNOUNCEMENT = lazy(r"[ \t]*(?:#+ [^.!?\r\n]{1,30}|[^.!?\r\n]{1,30}[:：][*_]*)")
+_CUE = lazy(r"\s*([^.!?\r\n]{1,20}[:：])")
 
 
 class Layout:

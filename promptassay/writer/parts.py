@@ -9,16 +9,17 @@ from promptassay.checks.instructions import example_passages, example_turns, fol
 from promptassay.prompt.model import Prompt
 from promptassay.text.json_values import json_values
 from promptassay.text.lines import line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, sentences, trimmed, without_code
 from promptassay.text.spans import Span
 
-_TABLE = re.compile(r"(?:(?<![^\r\n])[ \t]*\|[^\r\n]*(?:\r\n|\r|\n|$)){2,}")
+_TABLE = lazy(r"(?:(?<![^\r\n])[ \t]*\|[^\r\n]*(?:\r\n|\r|\n|$)){2,}")
 # These lead into what follows them.
-_LEAD = re.compile(r"</?[\w-]+[^<>]*>|\*\*[^*.!?]+\*\*|.*[:：][*_]*", re.S)
-_FIELD = re.compile(r"""^[ \t]*(?:"[^"\n]*"|[a-z_]\w*|[A-Z]\w*(?: \w+){0,2})[*_]*[:：]""", re.M)
-_CLAUSE = re.compile(r"[^a-z].*[.!?。！？][\"'”)*]*", re.S)
-_TEMPLATE = re.compile(r"\{[{%#]|[%#]\}")
-_TAG = re.compile(r"<(/?)([\w-]+)[^<>]*>")
+_LEAD = lazy(r"</?[\w-]+[^<>]*>|\*\*[^*.!?]+\*\*|.*[:：][*_]*", re.S)
+_FIELD = lazy(r"""^[ \t]*(?:"[^"\n]*"|[a-z_]\w*|[A-Z]\w*(?: \w+){0,2})[*_]*[:：]""", re.M)
+_CLAUSE = lazy(r"[^a-z].*[.!?。！？][\"'”)*]*", re.S)
+_TEMPLATE = lazy(r"\{[{%#]|[%#]\}")
+_TAG = lazy(r"<(/?)([\w-]+)[^<>]*>")
 _LONGEST_RUN = 40  # sentences that may be joined to close a bracket
 
 

@@ -1,17 +1,17 @@
 """A prompt's text without some of its parts."""
 
-import re
 from collections.abc import Sequence
 
 from promptassay.prompt.model import Prompt
 from promptassay.text.diff import diff
 from promptassay.text.lines import BOM, line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Edit, Span, apply
 from promptassay.writer.parts import Part
 
-_BULLET = re.compile(r"[ \t]*(?:(?:[-*+•>]|\d+[.)])[ \t]+)?")
-_BLANK_LINES = re.compile(r"(?:[ \t]*(?:\r\n|\r|\n))*")
+_BULLET = lazy(r"[ \t]*(?:(?:[-*+•>]|\d+[.)])[ \t]+)?")
+_BLANK_LINES = lazy(r"(?:[ \t]*(?:\r\n|\r|\n))*")
 
 
 def without(prompt: Prompt, gone: Sequence[Part]) -> str:

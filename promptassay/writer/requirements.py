@@ -6,21 +6,22 @@ from collections.abc import Iterator, Sequence
 from promptassay.checks.derived import derive
 from promptassay.checks.instructions import example_turns
 from promptassay.prompt.model import Prompt
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, content_words, excerpt, sentences, words
 from promptassay.text.spans import Span
 
-_FORBIDS = re.compile(
+_FORBIDS = lazy(
     r"\b(?:never|not|no|cannot|avoid|forbidden|refuse|jamais|nunca|niemals)\b|n['’]t\b|不要|不得|禁止|切勿",
     re.I,
 )
-_BINDS = re.compile(
+_BINDS = lazy(
     r"\b(?:never|must|always|required?|forbidden|cannot|avoid|shall|only|(?:do|may|should) not)\b"
     r"|\b(?:don|can|shouldn|mustn)['’]t\b|^no\b"
     r"|\b(?:jamais|toujours|nunca|siempre|sempre|niemals|immer|muss)\b|不要|不得|禁止|切勿|必须|务必",
     re.I,
 )
 _LOOSENS = frozenset("unless except if when may might can try usually ideally prefer but".split())
-_SCHEMA_KEY = re.compile(r'"([\w$-]+)"\s*:')
+_SCHEMA_KEY = lazy(r'"([\w$-]+)"\s*:')
 
 
 def lost_requirements(

@@ -4,19 +4,18 @@ import re
 
 from promptassay.checks.structured import NotJson, parse_json
 from promptassay.text.language import NAMES, other_language
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 
 _MARKS = {
-    "comma": re.compile(r"[，،]|(?<!\d),|,(?!\d)"),
-    "semicolon": re.compile("[;；]"),
-    "exclamation mark": re.compile(r"[!！](?!\[)"),
-    "em dash": re.compile("—"),
-    "emoji": re.compile(
-        "[\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff✅❌✨⭐⚡]|[\u2600-\u27bf]\ufe0f"
-    ),
+    "comma": lazy(r"[，،]|(?<!\d),|,(?!\d)"),
+    "semicolon": lazy("[;；]"),
+    "exclamation mark": lazy(r"[!！](?!\[)"),
+    "em dash": lazy("—"),
+    "emoji": lazy("[\U0001f1e6-\U0001f1ff\U0001f300-\U0001faff✅❌✨⭐⚡]|[\u2600-\u27bf]\ufe0f"),
 }
-_ADDRESS = re.compile(r"https?://\S+")
-_FENCED = re.compile(r"```\w*+(.*)```", re.S)
+_ADDRESS = lazy(r"https?://\S+")
+_FENCED = lazy(r"```\w*+(.*)```", re.S)
 
 
 def _prose(output: str) -> str:

@@ -4,14 +4,15 @@ import re
 from collections.abc import Callable
 
 from promptassay.text.lines import plain
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, count, is_unspaced, sentences, words
 
-_DIVIDER = re.compile(r"^[ \t]*(?:[-*_][ \t]*){3,}+$|(?<=\s)\*{3}(?=\s)", re.M)
-_TITLE = re.compile(r"^[ \t\"]*+(?:#+ .*|<<.*>>|\*\*[^*\n]+\*\*:?|(?:Title|Subject): .*)$", re.M)
-_BULLET = re.compile(r'^"?([ \t]*+)[-*+•][ \t]+\S', re.M)
-_NUMBERED = re.compile(r"^([ \t]*+)\d+[.)][ \t]+\S", re.M)
-_LIST_MARKER = re.compile(r"^[ \t]*+\d+[.)] ", re.M)
-_FULL_STOP = re.compile(r"[.!?।؟。！？][\"'”)*]*(?:\s|$)")
+_DIVIDER = lazy(r"^[ \t]*(?:[-*_][ \t]*){3,}+$|(?<=\s)\*{3}(?=\s)", re.M)
+_TITLE = lazy(r"^[ \t\"]*+(?:#+ .*|<<.*>>|\*\*[^*\n]+\*\*:?|(?:Title|Subject): .*)$", re.M)
+_BULLET = lazy(r'^"?([ \t]*+)[-*+•][ \t]+\S', re.M)
+_NUMBERED = lazy(r"^([ \t]*+)\d+[.)][ \t]+\S", re.M)
+_LIST_MARKER = lazy(r"^[ \t]*+\d+[.)] ", re.M)
+_FULL_STOP = lazy(r"[.!?।؟。！？][\"'”)*]*(?:\s|$)")
 
 
 def _words(text: str) -> list[int]:

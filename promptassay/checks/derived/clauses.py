@@ -14,6 +14,7 @@ from promptassay.checks.derived.grammar import (
     pattern,
 )
 from promptassay.checks.derived.outline import is_general
+from promptassay.text.patterns import lazy
 
 
 class Via(Enum):
@@ -106,7 +107,7 @@ _NOUN_END = pattern(
         |(?<=\w) (?:short|brief|concise|long)$"""
 )
 _DETERMINER = pattern(r"^(?:(?:me|us|the|an?|your|this|these|all|any|each|every|its)(?: |$))+")
-_ASIDE = re.compile(r" ?\([^()]*\)")
+_ASIDE = lazy(r" ?\([^()]*\)")
 
 
 def noun(phrase: str) -> str:

@@ -9,6 +9,7 @@ from promptassay.checks.derived.grammar import CLAUSE_END, MODAL, NEGATION, QUOT
 from promptassay.checks.derived.reading import Reading
 from promptassay.checks.derived.scope import scope
 from promptassay.checks.derived.sentence import Sentence
+from promptassay.text.patterns import lazy
 
 _EXACTLY = (
     r"(?:(?:exactly|this|the|these|following|exact|same|phrase|sentence|words?|question|line|text"
@@ -26,7 +27,7 @@ _QUOTED_PHRASE = pattern(
     rf"""{QUOTED}(?= ?(?:$|[.;(]|,? (?:and (?![\"`])|with no
           |as the|at the|exactly|verbatim|no |nothing)))"""
 )
-_PLACEHOLDER = re.compile(r"[\[<{]|\.\.\.|…|\b[XN]\b")
+_PLACEHOLDER = lazy(r"[\[<{]|\.\.\.|…|\b[XN]\b")
 _IN_QUOTES = pattern(
     r"""\b(?:(?:in|with|within|inside|into|by|using|between) (?:a pair of )?)?
         (?:double[- ])?(?:quotations? marks?|quotes|quotations)\b"""
@@ -37,7 +38,7 @@ _AROUND = pattern(
 )
 _TITLE = pattern(r"<<[^<>]{1,80}>>|double ang(?:ular|led?) brackets")
 _POSTSCRIPT = pattern(r"\bpost[- ]?script\b|\bp\.(?:p\.)?s\b")
-_MARKER = re.compile(r"\bP\. ?(?:P\. ?)*S\b\.?|\bP+S\b")
+_MARKER = lazy(r"\bP\. ?(?:P\. ?)*S\b\.?|\bP+S\b")
 _ADDS = pattern(r"\b(?:add|includ|append|put|end|finish|ha[sv]|contain|with|be|writ|clos|conclud)")
 
 

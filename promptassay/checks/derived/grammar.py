@@ -2,10 +2,12 @@
 
 import re
 
+from promptassay.text.patterns import lazy
+
 
 def pattern(source: str) -> re.Pattern[str]:
     """A pattern that may be laid out over lines: a line end and the indent after it are ignored."""
-    return re.compile(re.sub(r"\n\s*", "", source))
+    return lazy(re.sub(r"\n\s*", "", source))
 
 
 HOLE = "\ufffc"

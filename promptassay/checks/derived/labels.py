@@ -9,6 +9,7 @@ from promptassay.checks.derived.grammar import FILL, MODAL, PART, QUOTED, REPLY,
 from promptassay.checks.derived.reading import Reading
 from promptassay.checks.derived.scope import scope
 from promptassay.checks.derived.sentence import Sentence
+from promptassay.text.patterns import lazy
 
 _ONE_OF = pattern(
     r"""\b(?:one(?: \w+)? (?:of|from)|(?<=choose )from|(?<=pick )from|(?<=select )from
@@ -31,7 +32,7 @@ _CHOOSES = pattern(
 )
 _HOLDS = pattern(r"\b(?:contain|include)")
 _USUAL = ({"yes", "no"}, {"true", "false"}, {"yes", "no", "maybe"})
-_LABEL = re.compile(r"[\w(][\w()/&+.'’-]*(?: [\w/&'’.-]+){0,3}")
+_LABEL = lazy(r"[\w(][\w()/&+.'’-]*(?: [\w/&'’.-]+){0,3}")
 _TRAILER = pattern(r"(?:,? (?:and nothing else|only))?[.!]?$")
 
 

@@ -10,6 +10,7 @@ from promptassay.checks.derived.quantity import Quantity, quantity
 from promptassay.checks.derived.reading import Reading
 from promptassay.checks.derived.scope import scope
 from promptassay.checks.derived.sentence import Sentence
+from promptassay.text.patterns import lazy
 
 BULLET = "bullet point"
 _UNITS = {"char": "character", "stanza": "paragraph", "bullet": BULLET}
@@ -37,7 +38,7 @@ _OTHER_THINGS = pattern(
             |or (?:an? )?(?:short )?phrases?|in (?:a )?rows?)"""
 )
 _KIND_OF_WORD = pattern(r" (?:like|such as|(?:with|of) [\w ]{0,20}(?:letters|syllables))\b")
-_DIVIDER = re.compile(r"(?<![*\w])\*\*\*(?![*\w])")
+_DIVIDER = lazy(r"(?<![*\w])\*\*\*(?![*\w])")
 _EDGE = pattern(
     r"""\b(?:(?:start|begin|open|end|close|finish|conclude)s?(?: \w+){0,2} with|add|append
         |followed by) (?:an? )?$"""

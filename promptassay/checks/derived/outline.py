@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from promptassay.checks.derived.grammar import FILL, PART, REPLY_NOUN, pattern
 from promptassay.checks.instructions import headings
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _CONDITION = pattern(
@@ -31,8 +32,8 @@ _INTRODUCES_RULES = pattern(
     r"\b(?:rules|guidelines|instructions|requirements|constraints|criteria)\W*$"
 )
 _PART = pattern(rf"\b(?:each|every|{PART})\b")
-_LIST_MARKER = re.compile(r"[ \t]*(?:[-*+•]|\d+[.)]) ")
-_BOLD_LABEL = re.compile(r"[ \t]*(?:(?:[-*+•]|\d+[.)]) +)?\*\*([^*\n]{1,60})\*\*")
+_LIST_MARKER = lazy(r"[ \t]*(?:[-*+•]|\d+[.)]) ")
+_BOLD_LABEL = lazy(r"[ \t]*(?:(?:[-*+•]|\d+[.)]) +)?\*\*([^*\n]{1,60})\*\*")
 _REACH = 2000
 
 

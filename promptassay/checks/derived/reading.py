@@ -10,12 +10,13 @@ from promptassay.checks.derived.outline import Outline
 from promptassay.checks.derived.sentence import LONGEST, Sentence, prepared, whole_sentences
 from promptassay.checks.instructions import folded, not_instructions
 from promptassay.prompt.model import Prompt
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks
 from promptassay.text.spans import Span
 
 # The end of a line, unless the next one goes on with a sentence that was wrapped by hand.
-_BREAK = re.compile(r"\n(?:\n+|(?![ \t]*+[a-z0-9(](?![.)] )))")
-_ENTRY = re.compile(r"\s*\n(?P<indent>[ \t]*+)(?P<marker>(?:[-*•]|\d+[.)]) +)?(?P<entry>[^\n]+)")
+_BREAK = lazy(r"\n(?:\n+|(?![ \t]*+[a-z0-9(](?![.)] )))")
+_ENTRY = lazy(r"\s*\n(?P<indent>[ \t]*+)(?P<marker>(?:[-*•]|\d+[.)]) +)?(?P<entry>[^\n]+)")
 _NEARBY = 45
 _LONGEST_LIST = 200
 

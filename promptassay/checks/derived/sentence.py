@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from promptassay.checks.derived.grammar import FILL, HOLE, pattern
 from promptassay.checks.instructions import folded
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import sentences
 from promptassay.text.spans import Span
 
@@ -16,9 +17,9 @@ _QUOTATION = pattern(
     r"""["“”«][^"“”»]+["“”»]|`[^`]+`
         |(?<!\w)['‘](?:[^'’]|(?<=\w)['’](?=\w)){1,200}+['’](?!\w)"""
 )
-_VARIABLE = re.compile(r"\{\{[^{}]*\}\}\}?|\$\{[^{}]*\}|\{[A-Za-z_][\w.]*\}|\$ARGUMENTS\b")
-_EMPHASIS = re.compile(r"(?<![*\w])\*{1,3}(?=[\w\"'`])|(?<=[^\s*])\*{1,3}(?![*\w])")
-_ORNAMENT = re.compile(rf"^(?:\[[ x]\]|[^\w\"'`“”‘<≤≥{HOLE}])+")
+_VARIABLE = lazy(r"\{\{[^{}]*\}\}\}?|\$\{[^{}]*\}|\{[A-Za-z_][\w.]*\}|\$ARGUMENTS\b")
+_EMPHASIS = lazy(r"(?<![*\w])\*{1,3}(?=[\w\"'`])|(?<=[^\s*])\*{1,3}(?![*\w])")
+_ORNAMENT = lazy(rf"^(?:\[[ x]\]|[^\w\"'`“”‘<≤≥{HOLE}])+")
 _QUOTES = '"“”'
 
 

@@ -4,6 +4,7 @@ import re
 from typing import NamedTuple
 
 from promptassay.checks.derived.grammar import pattern
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import FUNCTION_WORDS
 
 MEASURES = frozenset(
@@ -37,7 +38,7 @@ _LABEL = pattern(
           |no more than) ?)?(?:\d+(?: ?[-–] ?| to | and ))?$"""
 )
 _NAMES_A_LIMIT = ("max", "minimum", "min ", "min_", "limit", "number of", " count")
-_WORD = re.compile(r"[a-z][a-z']+")
+_WORD = lazy(r"[a-z][a-z']+")
 
 
 class Topic(NamedTuple):

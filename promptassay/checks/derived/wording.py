@@ -18,6 +18,7 @@ from promptassay.checks.derived.quantity import Quantity, quantity
 from promptassay.checks.derived.reading import Reading
 from promptassay.checks.derived.scope import narrowed, scope
 from promptassay.checks.derived.sentence import Sentence
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import FUNCTION_WORDS
 
 _NO_WORD = FUNCTION_WORDS | frozenset(
@@ -59,7 +60,7 @@ _VERB = pattern(
           |repeat|(?P<banned>forbidden|banned|prohibited))(?: of)?:? $"""
 )
 _MULTIPLES = {"once": "1 time", "twice": "2 times", "thrice": "3 times"}
-_NAME = re.compile(r"[A-Z]\w+")
+_NAME = lazy(r"[A-Z]\w+")
 
 
 def _read(reading: Reading, sentence: Sentence) -> Iterator[Mention]:

@@ -16,10 +16,11 @@ from promptassay.checks.examples.forms import Breach, Forms
 from promptassay.checks.examples.json_shape import JsonShape
 from promptassay.checks.examples.passages import Example, example_replies
 from promptassay.prompt.model import Prompt
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span
 
-_PLACEHOLDER = re.compile(rf"{HOLE}|\.\.\.|…|^\W*[\[<{{(].*[\]>}})]\W*$|\|", re.M)
+_PLACEHOLDER = lazy(rf"{HOLE}|\.\.\.|…|^\W*[\[<{{(].*[\]>}})]\W*$|\|", re.M)
 _MOST_RULES = 30
 
 

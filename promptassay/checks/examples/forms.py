@@ -12,6 +12,7 @@ from promptassay.checks.derived.length import KIND as LENGTH
 from promptassay.checks.derived.sentence import Sentence
 from promptassay.checks.derived.stated import Stated
 from promptassay.checks.examples.passages import Example
+from promptassay.text.patterns import lazy
 
 Breach = tuple[str, Sentence]
 """What the example does, and the sentence that it goes against."""
@@ -37,14 +38,14 @@ _DATE = pattern(
         |\d\d[.-]\d\d[.-]\d{{4}}|{_MONTH} \d\d?(?:st|nd|rd|th)?, \d{{4}}
         |\d\d? {_MONTH} \d{{4}})\b"""
 )
-_COMMIT = re.compile(r"(?:[-*] )?[`\"]?([a-z]+)(?:\([\w./ -]+\))?!?: \S")
+_COMMIT = lazy(r"(?:[-*] )?[`\"]?([a-z]+)(?:\([\w./ -]+\))?!?: \S")
 _PREFIXED = pattern(
     r"""(?:(?:the|each|every|all) )?(?P<name>[a-z ]{3,20}?) (?:must|should)(?: always)?
         \ (?:start|begin|be prefixed) with:? (?=["`])"""
 )
 _FIRST_LINE = pattern(r"(?:subject|first|summary) line|subject|title|headline")
-_BULLET = re.compile(r"(?m)^[ \t]*[-*•] +(.+)")
-_SKETCH = re.compile(rf"{HOLE}|\.\.\.|…|[<\[]")
+_BULLET = lazy(r"(?m)^[ \t]*[-*•] +(.+)")
+_SKETCH = lazy(rf"{HOLE}|\.\.\.|…|[<\[]")
 
 
 class Forms:

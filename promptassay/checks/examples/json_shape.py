@@ -15,10 +15,11 @@ from promptassay.checks.derived.sentence import Sentence
 from promptassay.checks.derived.stated import Stated
 from promptassay.checks.examples.passages import Example
 from promptassay.checks.examples.schema import Shape, declared, departure, sketched
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span
 
-_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
+_STRING = lazy(r'"(?:[^"\\\n]|\\.)*+"')
 _SKETCH = pattern(
     rf"""\.\.\.|…|//|/\*|\#|[<|${HOLE}]|\{{[{{%]|\?:|\d ?- ?\d|\bor\b|true/false
         |[:\[] ?\[?[A-Z_]{{2}}
@@ -26,7 +27,7 @@ _SKETCH = pattern(
           |enum)\b)
         |\[[A-Za-z][\w ]*\]|\{{\w+\}}|: ?[A-Z]\b|: ?\("""
 )
-_LOOKS_LIKE_JSON = re.compile(r"""\{\s*(?:["']|\w+\s*:)|\[\s*["'{]""")
+_LOOKS_LIKE_JSON = lazy(r"""\{\s*(?:["']|\w+\s*:)|\[\s*["'{]""")
 _NAMES_KEYS = pattern(
     r"""\b(?:with|has|have|having|containing|contains?|include|use|using)
         (?: (?:exactly|only|just|the|these|following|two|three|four|five))*
@@ -36,7 +37,7 @@ _LAYOUT = pattern(
     r"""\b(?:(?:output|response|json) (?:format|schema|structure)
         |(?:following|this)(?: exact)?(?: json)? (?:format|schema|structure|shape))[:*]*$"""
 )
-_KEY = re.compile(r"[\"'`]?([A-Za-z_][\w-]*)[\"'`]?(?:$|:| [-–—(])")
+_KEY = lazy(r"[\"'`]?([A-Za-z_][\w-]*)[\"'`]?(?:$|:| [-–—(])")
 
 
 class Keys(NamedTuple):

@@ -7,8 +7,9 @@ from typing import Any
 
 from promptassay.checks.constraints import bare
 from promptassay.checks.derived.grammar import HOLE, pattern
+from promptassay.text.patterns import lazy
 
-STAND_IN = re.compile(rf"[|<\[/{HOLE}]|\.\.\.|…| or |^(?:string|number|integer|boolean)$")
+STAND_IN = lazy(rf"[|<\[/{HOLE}]|\.\.\.|…| or |^(?:string|number|integer|boolean)$")
 _TYPES = {"string": str, "boolean": bool, "array": list, "object": dict, "number": float}
 _ALIASES = {"str": "string", "bool": "boolean", "true/false": "boolean", "list": "array"}
 _ALIASES |= {"int": "integer", "float": "number", "true|false": "boolean"}

@@ -14,6 +14,7 @@ from promptassay.prompt.cases.references import NotRun, References, refers_to_fi
 from promptassay.prompt.syntax.placeholders import ABSENT, DOUBLE_BRACES, look_up
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.text.lines import plain
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _TEXT = ("contains", "icontains", "starts-with", "regex", "levenshtein")
@@ -36,12 +37,10 @@ NOT_RUN = (
     *("is-sql contains-sql is-xml contains-xml is-html contains-html").split(),
     *("is-valid-openai-tools-call is-valid-openai-function-call is-valid-function-call").split(),
 )
-_CELL = re.compile(
-    r"(?P<not>not-)?(?P<type>[a-z-]+)(?:\((?P<bar>[\d.]+)\))?(?::(?P<value>.*))?", re.S
-)
+_CELL = lazy(r"(?P<not>not-)?(?P<type>[a-z-]+)(?:\((?P<bar>[\d.]+)\))?(?::(?P<value>.*))?", re.S)
 _SHORTHANDS = {"grade": "llm-rubric", "fn": "javascript", "eval": "javascript"}
-_PART = re.compile(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|[$()]", re.S)
-_LOGIC = re.compile(r"\{%|\{\{[^{}]*[|(\[][^{}]*\}\}")
+_PART = lazy(r"\\.|\[\^?\]?(?:\\.|[^\]\\])*+\]?|[$()]", re.S)
+_LOGIC = lazy(r"\{%|\{\{[^{}]*[|(\[][^{}]*\}\}")
 
 
 def refuse_typos(keys: Mapping[str, Node], known: tuple[str, ...]) -> None:

@@ -14,17 +14,16 @@ from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import as_text
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.protocol.assessment import Source
+from promptassay.text.patterns import lazy
 
 _NAMES = ("evals.json", "trigger_evals.json", "trigger_eval_set.json", "eval_queries.json")
 _MAX_RIVALS = 20
 _TRIGGER_KEYS = ("should_trigger", "shouldTrigger")
-_ABOUT_CHOOSING = re.compile(
+_ABOUT_CHOOSING = lazy(
     r"\bskill\b.{0,30}\b(?:trigger|invoke|activate|load)(?:ed|d|s)?\b|\bread SKILL\.md", re.I
 )
-_NOT_CHOSEN = re.compile(
-    r"\bskill\b.{0,12}(?:\bnot|n't) (?:be )?(?:trigger|invok|activat|load)", re.I
-)
-_AN_ACTION = re.compile(
+_NOT_CHOSEN = lazy(r"\bskill\b.{0,12}(?:\bnot|n't) (?:be )?(?:trigger|invok|activat|load)", re.I)
+_AN_ACTION = lazy(
     r"""\b(?:tools?|scripts?|sub-?agents?|commands?|search|API|MCP)\b.{0,40}
             \b(?:called|invoked|run|ran|executed|used|uses)\b
       | \b(?:calls?|called|invokes?|invoked|runs?|ran|executes?|executed|uses?|used|via)\b.{0,40}
@@ -36,7 +35,7 @@ _AN_ACTION = re.compile(
       | \b(?:files?|folder|directory)\b.{0,30}\bexists?\b""",
     re.I | re.X,
 )
-_ABOUT_THE_REPLY = re.compile(
+_ABOUT_THE_REPLY = lazy(
     r"(?:the )?(?:final )?(?:response|reply|answer|output|summary|message|explanation)\b"
     r"|(?:does not |doesn't )?(?:mentions?|explains?|says?|includes?|contains?|asks?|lists?)\b",
     re.I,

@@ -24,13 +24,14 @@ from promptassay.prompt.values import wanted
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.protocol.assessment import Source
 from promptassay.text.lines import line_end, plain
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 _SUITE_KEYS = ("tests", "defaultTest", "description", *OWN_KEYS)
 _CASE_KEYS = ("vars", "assert", "expected", "description", "metadata", "turns")
-_LIKE_EXPECTED = re.compile(r"_?ex[pc]{1,2}e?c?te?d", re.I)
-_LOOKS_LIKE_TEXT = re.compile(r" +#[^\s#]")
+_LIKE_EXPECTED = lazy(r"_?ex[pc]{1,2}e?c?te?d", re.I)
+_LOOKS_LIKE_TEXT = lazy(r" +#[^\s#]")
 _CODE_OPTIONS = ("transformVars", "transform", "postprocess", "storeOutputAs")
 
 

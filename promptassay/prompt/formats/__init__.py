@@ -22,6 +22,7 @@ from promptassay.prompt.formats import (
 )
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import NO_VARIABLES
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 
@@ -60,12 +61,12 @@ SUFFIXES = (
     *_TEXT_SUFFIXES,
     *(".prompty", ".mdc", ".yml", ".yaml", ".json"),
 )
-_DOCUMENTATION = re.compile(
+_DOCUMENTATION = lazy(
     r"readme|changelog|changes|contributing|licen[cs]e|notice|authors|requirements.*\.txt", re.I
 )
 _FOR_PEOPLE = frozenset("doc docs site content posts template templates mail emails".split())
 _SHORT = 2000
-_NAMED_AS_ONE = re.compile(r"(?:^|[._-])prompt\.[^/]*$|^system\.txt$")
+_NAMED_AS_ONE = lazy(r"(?:^|[._-])prompt\.[^/]*$|^system\.txt$")
 
 
 def stem(path: Path) -> str:

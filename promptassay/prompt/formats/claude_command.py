@@ -10,6 +10,7 @@ from promptassay.prompt.agent_files import claude_yaml, parse_agent_file, with_i
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 
 NAME = "claude-command"
@@ -23,10 +24,10 @@ KEYS: Mapping[str, str] = {
 # `$1` may also be a price, or belong to a shell sample.
 ARGUMENTS = Placeholders(
     "$%s",
-    re.compile(r"\$(?:(?P<name>ARGUMENTS(?:\[\d+\]|\b))|(?P<position>\d)(?![\w%]|[.,]\d))"),
+    lazy(r"\$(?:(?P<name>ARGUMENTS(?:\[\d+\]|\b))|(?P<position>\d)(?![\w%]|[.,]\d))"),
     optional=lambda text: lambda use: use[0] != "$ARGUMENTS",
 )
-_MARKS = re.compile(r"^(?:allowed-tools|argument-hint):|\$ARGUMENTS\b", re.M)
+_MARKS = lazy(r"^(?:allowed-tools|argument-hint):|\$ARGUMENTS\b", re.M)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

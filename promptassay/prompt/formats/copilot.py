@@ -10,6 +10,7 @@ from promptassay.prompt.formats import plain, python_format
 from promptassay.prompt.header import front_matter
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import NO_VARIABLES, Placeholders
+from promptassay.text.patterns import lazy
 
 NAME = "copilot"
 KEYS: Mapping[str, str] = {
@@ -30,13 +31,13 @@ FROM_THE_EDITOR = (
 ).split()
 VARIABLES = Placeholders(
     "${input:%s}",
-    re.compile(
+    lazy(
         rf"\$\{{(?:input:(?P<name>[\w-]+)(?:[:|][^}}\r\n]*)?|(?P<editor>{'|'.join(FROM_THE_EDITOR)}))\}}"
     ),
-    re.compile(r"\$\{input:(?P<name>[\w-]++)(?![^\r\n{]*\})|(?P<unopened>(?!))"),
+    lazy(r"\$\{input:(?P<name>[\w-]++)(?![^\r\n{]*\})|(?P<unopened>(?!))"),
     optional=lambda text: lambda use: use.lastgroup == "editor",
 )
-_OWN_KEYS = re.compile(r"^(?:agent|mode|tools|argument-hint):", re.M)
+_OWN_KEYS = lazy(r"^(?:agent|mode|tools|argument-hint):", re.M)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

@@ -1,6 +1,5 @@
 """Cursor's rules: `*.mdc`, and the older `.cursorrules`."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -8,6 +7,7 @@ from promptassay.prompt.agent_files import parse_agent_file
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.yaml_nodes import Node, Unreadable
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
@@ -17,7 +17,7 @@ KEYS: Mapping[str, str] = {
     "globs": "The files that it applies to, separated by commas.",
     "alwaysApply": "`true` adds it to every request.",
 }
-_LINE = re.compile(r"(?<![^\r\n])(?:([\w-]+):([^\r\n]*)|[^\s#-][^\r\n]*)")
+_LINE = lazy(r"(?<![^\r\n])(?:([\w-]+):([^\r\n]*)|[^\s#-][^\r\n]*)")
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

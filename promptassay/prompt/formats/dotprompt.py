@@ -11,6 +11,7 @@ from promptassay.prompt.model import Header, Input, Prompt
 from promptassay.prompt.syntax.handlebars import HANDLEBARS
 from promptassay.prompt.syntax.scan import load_includes
 from promptassay.prompt.yaml_nodes import Node
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 NAME = "dotprompt"
@@ -37,7 +38,7 @@ KEYS: Mapping[str, str] = {
 }
 # `~` keeps the line breaks around a marker out of the messages, where a model would imitate them.
 _ROLE_MARKER = '{{~role "%s"~}}'
-_FIELD = re.compile(r"([^?(]*)(\??)\s*(?:\((.*)\))?", re.S)
+_FIELD = lazy(r"([^?(]*)(\??)\s*(?:\((.*)\))?", re.S)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

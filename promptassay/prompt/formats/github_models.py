@@ -13,6 +13,7 @@ from promptassay.prompt.scalars import Scalar
 from promptassay.prompt.syntax.placeholders import NAME as VARIABLE
 from promptassay.prompt.syntax.placeholders import UNCLOSED_BRACES, Placeholders
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 NAME = "github-models"
@@ -30,11 +31,9 @@ KEYS: Mapping[str, str] = {
     "testData": "Rows of values for the variables.",
     "evaluators": "Checks on every row's reply: `string`, `llm` or `uses`.",
 }
-EXACT_BRACES = Placeholders(
-    "{{%s}}", re.compile(rf"\{{\{{(?P<name>{VARIABLE})\}}\}}"), UNCLOSED_BRACES
-)
+EXACT_BRACES = Placeholders("{{%s}}", lazy(rf"\{{\{{(?P<name>{VARIABLE})\}}\}}"), UNCLOSED_BRACES)
 
-_MESSAGES = re.compile(r"^\ufeff?messages:\s+- +(?:role|content):", re.M)
+_MESSAGES = lazy(r"^\ufeff?messages:\s+- +(?:role|content):", re.M)
 _FORMATS = ("text", "json_object", "json_schema")
 
 

@@ -1,6 +1,5 @@
 """Jinja: `*.j2`, `*.jinja`, `*.jinja2`, and any text with Jinja's statements or filters."""
 
-import re
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -10,13 +9,14 @@ from promptassay.prompt.header import opens_with_template
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.jinja import JINJA
 from promptassay.prompt.syntax.scan import load_includes
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 
 NAME = "jinja"
 KEYS: Mapping[str, str] = plain.KEYS
 SUFFIXES = (".j2", ".jinja", ".jinja2")
 
-_OWN_SYNTAX = re.compile(
+_OWN_SYNTAX = lazy(
     r"\{%[-+]?\s*(?:if|for|set|include|macro|raw|extends|import|from)\b|\{\{\s*[\w.]+\s*\|\s*\w"
 )
 

@@ -11,20 +11,21 @@ from promptassay.prompt.model import Header, Prompt
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.prompt.syntax.scan import Syntax
 from promptassay.text.language import language
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 
 NAME = "plain"
 KEYS: Mapping[str, str] = dotprompt.KEYS
 
-_SITE_GENERATOR = re.compile(r"\{%|\{\{[<%]|\{\{\s*(?:site|page|cookiecutter)\.|\$\{\{")
-_PAGE_OR_LETTER = re.compile(
+_SITE_GENERATOR = lazy(r"\{%|\{\{[<%]|\{\{\s*(?:site|page|cookiecutter)\.|\$\{\{")
+_PAGE_OR_LETTER = lazy(
     r"\A\W*(?:<(?:!doctype|html|div|\?xml)\b|(?:hi|hello|dear) \{\{[^{}]*\}\},?[ \t]*[\r\n]"
     r"|\{%-? extends\b[^%]*\.html"
     r"|---(?:[^\r\n]*+[\r\n]++){1,12}?(?:layout|permalink|sidebar_\w+):)",
     re.I,
 )
-_OTHER_KIND_OF_FILE = re.compile(r"\.(?!(?:md|txt|prompt|[a-z]{2}_[A-Z]{2})\.)\w+\.j(?:2|inja2?)$")
-_TO_A_MODEL = re.compile(
+_OTHER_KIND_OF_FILE = lazy(r"\.(?!(?:md|txt|prompt|[a-z]{2}_[A-Z]{2})\.)\w+\.j(?:2|inja2?)$")
+_TO_A_MODEL = lazy(
     r"""\b(?:you\ are\ an?|your\ (?:task|job|role|goal)\ is|sub-?agents|assistant|LLM)\b
       | (?:^|[.:]\ )\W{0,4}(?:please\ )?
         (?:summari[sz]e|sum\ up|classify|categori[sz]e|translate|extract|rewrite|rephrase|answer
@@ -32,8 +33,8 @@ _TO_A_MODEL = re.compile(
           |grade|decide|identify|route|sort|label|suggest|given|act\ as|tell\ me)\ """,
     re.I | re.M | re.X,
 )
-_MODEL_IN_HEADER = re.compile(r"\W?---[\r\n]++(?:(?!---)[^\r\n]++[\r\n]++)*?model: ")
-_DATA_MARK = re.compile(r'[\d"$:\[\],=/]')
+_MODEL_IN_HEADER = lazy(r"\W?---[\r\n]++(?:(?!---)[^\r\n]++[\r\n]++)*?model: ")
+_DATA_MARK = lazy(r'[\d"$:\[\],=/]')
 _OPENING = 1500  # characters, in which a text shows what it is
 
 

@@ -1,6 +1,5 @@
 """Prompts that a `promptfooconfig.yaml` names or holds. Their templates are Nunjucks."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -15,6 +14,7 @@ from promptassay.prompt.scalars import Scalar
 from promptassay.prompt.syntax.jinja import NUNJUCKS
 from promptassay.prompt.syntax.scan import Scan, Tag, load_includes
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
@@ -26,7 +26,7 @@ KEYS: Mapping[str, str] = {
     "tests": "Cases with `vars` and `assert`, or `file://` paths to them.",
     "defaultTest": "Variables and assertions that every case gets.",
 }
-_SEPARATOR = re.compile(r"(?<![^\r\n])[ \t]*---[ \t]*(?![^\r\n])")
+_SEPARATOR = lazy(r"(?<![^\r\n])[ \t]*---[ \t]*(?![^\r\n])")
 _DATA = (".json", ".yaml", ".yml")
 
 

@@ -16,6 +16,7 @@ from promptassay.prompt.syntax.jinja import JINJA
 from promptassay.prompt.syntax.scan import Scan, Syntax, Tag, load_includes
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.text.lines import plain
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
@@ -44,7 +45,7 @@ KEYS: Mapping[str, str] = {
     "tools": "The tools that the application offers the model.",
     "template": "The body's language: `jinja2` or `mustache`.",
 }
-ROLE_LINE = re.compile(
+ROLE_LINE = lazy(
     r"^[ \t]*+(?:#[ \t]*+)?(system|user|assistant|developer|function)"
     r"(?:\[[^\]\r\n]*\])?[ \t]*:[ \t]*\r?$",
     re.I | re.M,
@@ -52,7 +53,7 @@ ROLE_LINE = re.compile(
 KINDS = {"float": "number", "thread": "array"} | {
     kind: kind for kind in ("string", "integer", "number", "boolean", "array", "object")
 }
-_FILE = re.compile(r"\$\{file:([^}]+)\}", re.I)
+_FILE = lazy(r"\$\{file:([^}]+)\}", re.I)
 _PROVIDERS = {"azure_openai": "azure", "foundry": "azure"}
 
 

@@ -11,6 +11,7 @@ from promptassay.prompt.files import Files
 from promptassay.prompt.formats import plain
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 
 NAME = "python-format"
@@ -35,10 +36,10 @@ def _formatted(field: str, value: Any) -> str:
 
 
 SINGLE_BRACES = Placeholders(
-    "{%s}", re.compile(rf"(?P<literal>[{{}}])(?P=literal)|{_FIELD}"), shown=_formatted
+    "{%s}", lazy(rf"(?P<literal>[{{}}])(?P=literal)|{_FIELD}"), shown=_formatted
 )
 # Without doubled braces it may be filled by plain replacement, and `}}` is the end of some JSON.
-_REPLACED = Placeholders("{%s}", re.compile(_FIELD), shown=_formatted)
+_REPLACED = Placeholders("{%s}", lazy(_FIELD), shown=_formatted)
 
 
 def claims(path: Path, text: str, files: Files) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from promptassay.prompt.syntax.scan import Include, Need, Scan, Tag, Use
 from promptassay.text.lines import line_end
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 BUILT_IN = frozenset(
@@ -13,18 +14,18 @@ BUILT_IN = frozenset(
 )
 _KEEPS_CONTEXT = ("if", "unless", "ifEquals", "unlessEquals", "role", "section")
 _ROLES = ("system", "user", "model", "tool")
-_OPENING = re.compile(r"(?<!(?<!\\)\\)\{\{")
-_TAG = re.compile(
+_OPENING = lazy(r"(?<!(?<!\\)\\)\{\{")
+_TAG = lazy(
     r"""\{\{\{\{raw\}\}\}\}.*?\{\{\{\{/raw\}\}\}\}
       | \{\{~?(?P<comment>!--.*?--|!(?!--).*?)~?\}\}
       | \{\{~?\{(?P<raw>(?:(?!\{\{).)*?)\}~?\}\}
       | \{\{~?(?P<inner>(?:(?!\{\{).)*?)~?\}\}""",
     re.S | re.X,
 )
-_ROLE = re.compile(r"""\#?role\s+["'](\w+)["']""")
-_PATH = re.compile(r"(?P<up>(?:\.\./)+|@root\.|this\.)?(?P<name>[^\W\d][\w-]*(?:\.[\w-]+)*)")
-_TOKEN = re.compile(r""""[^"]*"|'[^']*'|as\s+\|[^|]*\||[^\s()="']+=?|[()"']""")
-_SIGIL = re.compile(r"\s*(?:\#>|\#\*|else\s|[\#^/>&])?\s*")
+_ROLE = lazy(r"""\#?role\s+["'](\w+)["']""")
+_PATH = lazy(r"(?P<up>(?:\.\./)+|@root\.|this\.)?(?P<name>[^\W\d][\w-]*(?:\.[\w-]+)*)")
+_TOKEN = lazy(r""""[^"]*"|'[^']*'|as\s+\|[^|]*\||[^\s()="']+=?|[()"']""")
+_SIGIL = lazy(r"\s*(?:\#>|\#\*|else\s|[\#^/>&])?\s*")
 _LITERALS = ("true", "false", "null", "undefined", "else", "this")
 
 

@@ -5,20 +5,21 @@ from dataclasses import dataclass
 
 from promptassay.prompt.syntax.scan import Include, Need, Scan, Tag, Use
 from promptassay.text.lines import LineIndex, line_end
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
 
 EXTENSIONS = ("jinja2.ext.loopcontrols", "jinja2.ext.do")
 
-_OPENING = re.compile(r"\{[{%#]")
+_OPENING = lazy(r"\{[{%#]")
 _INSIDE = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!\{[{%]|CLOSE).)*+"""
-_TAG = re.compile(
+_TAG = lazy(
     r"(?P<raw>\{%[-+]?\s*raw\s*-?%\}.*?\{%[-+]?\s*endraw\s*-?%\})|\{\#(?P<comment>.*?)\#\}"
     rf"|\{{\{{(?P<printed>{_INSIDE.replace('CLOSE', '}}(?!})')})\}}\}}"
     rf"|\{{%(?P<statement>{_INSIDE.replace('CLOSE', '%}')})%\}}",
     re.S,
 )
-_TOKEN = re.compile(
+_TOKEN = lazy(
     r"""(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*')
       | (?P<before>[|.]\s*|\bis\s+(?:not\s+)?|^[-+\s]*filter\s+)?
         \b(?P<name>[^\W\d]\w*(?:\.[^\W\d]\w*)*)(?P<after>\s*\(|\s*=(?!=))?""",
@@ -28,14 +29,14 @@ _KEYWORDS = frozenset(
     "and or not in is if else true false none True False None null loop self varargs kwargs".split()
 )
 _FUNCTIONS = ("range", "dict", "lipsum", "cycler", "joiner", "namespace", "super", "caller")
-_PHRASES = re.compile(r"\b(?:with(?:out)? context|ignore missing|recursive|import|as)\b")
-_BINDS = re.compile(
+_PHRASES = lazy(r"\b(?:with(?:out)? context|ignore missing|recursive|import|as)\b")
+_BINDS = lazy(
     r"for\s+(.+?)\s+in\b|set\s+([^=|]+)|(?:macro|call)\b(.*)|(?:from\s.*?)?import\s(.*)", re.S
 )
 _BLOCKS = ("if", "for", "macro", "call", "block", "filter", "with", "autoescape")
 _CONDITIONS = ("if", "for", "macro", "call")
-_INCLUDE = re.compile(r"""(?:include|import|extends|from)\s+(["'])([^"']+)\1(?!\s*[~+%])""")
-_GUARDED = re.compile(r"\b(?:if|or|and|is)\b|\|\s*(?:default|d)\b")
+_INCLUDE = lazy(r"""(?:include|import|extends|from)\s+(["'])([^"']+)\1(?!\s*[~+%])""")
+_GUARDED = lazy(r"\b(?:if|or|and|is)\b|\|\s*(?:default|d)\b")
 
 
 @dataclass(frozen=True)

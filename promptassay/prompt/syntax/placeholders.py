@@ -8,6 +8,7 @@ from typing import Any
 
 from promptassay.prompt.model import check_rendered_size
 from promptassay.prompt.syntax.scan import Need, Scan, Tag, Use
+from promptassay.text.patterns import lazy
 from promptassay.text.prose import code_blocks, without_code
 from promptassay.text.spans import Span
 
@@ -77,8 +78,8 @@ def as_text(value: Any) -> str:
 
 
 _SPACE = r"[^\S\r\n]*+"
-_FOREIGN = re.compile(r"\{\{ (?=[^{}\r\n]*[?(=|+])[^{}\r\n]+ \}\}")
-_HAS_BRACES_OF_ITS_OWN = re.compile(
+_FOREIGN = lazy(r"\{\{ (?=[^{}\r\n]*[?(=|+])[^{}\r\n]+ \}\}")
+_HAS_BRACES_OF_ITS_OWN = lazy(
     r"[`~]+ *(?:html|vue|[jt]sx?|svelte|astro"
     r"|handlebars|hbs|mustache|jinja2?|liquid|twig|go|ya?ml)\b"
 )
@@ -92,17 +93,17 @@ def _samples_of_another_language(text: str) -> Callable[[re.Match[str]], bool]:
     )
 
 
-UNCLOSED_BRACES = re.compile(
+UNCLOSED_BRACES = lazy(
     rf"(?<![\\$=])\{{\{{{_SPACE}(?P<name>(?>{NAME})){_SPACE}\}}?+(?!(?:[^\r\n{{]*\}})|[:(])"
     rf"|(?<![{{$\w])\{{(?P<unopened>(?>{NAME}))\}}\}}"
 )
 DOUBLE_BRACES = Placeholders(
     "{{%s}}",
-    re.compile(
+    lazy(
         rf"\\(?P<literal>\{{\{{(?={_SPACE}{NAME}{_SPACE}\}}\}}))"
         rf"|\{{\{{{_SPACE}(?P<name>{NAME}){_SPACE}\}}\}}"
     ),
     UNCLOSED_BRACES,
     _samples_of_another_language,
 )
-NO_VARIABLES = Placeholders("", re.compile(r"\A(?!)"))
+NO_VARIABLES = Placeholders("", lazy(r"\A(?!)"))

@@ -1,6 +1,5 @@
 """Variables whose braces are wrong in a way that lets the template render."""
 
-import re
 from collections.abc import Iterator
 
 from promptassay.prompt.formats import copilot, github_models
@@ -10,11 +9,12 @@ from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import Context, Hit
 from promptassay.rules.support.fixes import change
 from promptassay.rules.support.nearby import before
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
-_SPACED = re.compile(rf"\{{\{{(?<!\$..)(?=[ \t]|[\w.-]++[ \t])[ \t]*+((?>{NAME}))[ \t]*+\}}\}}")
-_SINGLE = re.compile(rf"\{{(?<![{{\\]\{{) ?((?>{NAME})) ?(\}}\}}?+)")
-_UNOPENED = re.compile(r"%(?<!\{%)-? ?(?:if|elif|else|endif|for|endfor)\b[^%{\r\n]{0,200}+%\}")
+_SPACED = lazy(rf"\{{\{{(?<!\$..)(?=[ \t]|[\w.-]++[ \t])[ \t]*+((?>{NAME}))[ \t]*+\}}\}}")
+_SINGLE = lazy(rf"\{{(?<![{{\\]\{{) ?((?>{NAME})) ?(\}}\}}?+)")
+_UNOPENED = lazy(r"%(?<!\{%)-? ?(?:if|elif|else|endif|for|endfor)\b[^%{\r\n]{0,200}+%\}")
 
 
 def brace_faults(context: Context) -> Iterator[Hit]:

@@ -1,13 +1,13 @@
 """The lines that open and close Markdown's code blocks."""
 
-import re
 from typing import NamedTuple
 
 from promptassay.rules.support.nearby import before
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
-_MARKS = [re.compile(rf"({c}{c}{c}{c}*+)([^\r\n`]*+)(`[^\r\n]*+)?") for c in "`~"]
-_CONTAINERS = re.compile(r"(?:[ \t>]|[-*+] |\d+[.)] |\{%[^%]*%\})*+")
+_MARKS = [lazy(rf"({c}{c}{c}{c}*+)([^\r\n`]*+)(`[^\r\n]*+)?") for c in "`~"]
+_CONTAINERS = lazy(r"(?:[ \t>]|[-*+] |\d+[.)] |\{%[^%]*%\})*+")
 
 
 class Fence(NamedTuple):

@@ -1,16 +1,15 @@
 """Fixes that change no byte but their own, also inside a YAML or JSON string."""
 
-import re
-
 from promptassay.errors import AssayError
 from promptassay.prompt.editing import written
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.yaml_nodes import Node
 from promptassay.protocol.assessment import Fix
 from promptassay.text.lines import LINE_END, line_end, line_start
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
-_WORD = re.compile(r"[\w-]+")
+_WORD = lazy(r"[\w-]+")
 
 
 def change(prompt: Prompt, title: str, *edits: Edit, safe: bool = False) -> Fix | None:

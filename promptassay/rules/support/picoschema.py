@@ -9,12 +9,13 @@ from promptassay.rules.rule import Hit
 from promptassay.rules.support.fixes import key_of, respell, unquoted
 from promptassay.rules.support.json_schema import TYPES, json_schema_faults
 from promptassay.rules.support.type_names import meant_type
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
 
 _SCALARS = ("string", "number", "integer", "boolean", "null", "any")
 _CONTAINERS = ("array", "object", "enum")
-_KEY = re.compile(r"[^()]+(?:\((?P<kind>[^(),]*)(?:,.*)?\))?", re.S)
-_NAME = re.compile(r"[\w./-]+")
+_KEY = lazy(r"[^()]+(?:\((?P<kind>[^(),]*)(?:,.*)?\))?", re.S)
+_NAME = lazy(r"[\w./-]+")
 
 
 def picoschema_faults(text: str, schema: Node) -> Iterator[Hit]:

@@ -10,17 +10,18 @@ from promptassay.prompt.model import Prompt
 from promptassay.rules.rule import Context
 from promptassay.rules.support.fences import fences
 from promptassay.rules.support.nearby import before
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
-_LINK = re.compile(r"\]\(<?((?<=<)[^\r\n()<>#?]{1,300}+|[^\s()<>#?]{1,300}+)[^()\r\n]{0,300}+\)")
-_DEFINITION = re.compile(r"\]: <?([^\s<>#?]{1,300}\.\w{1,5})>?(?![^\r\n#])")
-_FILE_VARIABLE = re.compile(r"#file:([\w./-]{0,300}\w)")
-_INLINE = re.compile(r"`([^`\r\n]++)`")
-_PATH = re.compile(
+_LINK = lazy(r"\]\(<?((?<=<)[^\r\n()<>#?]{1,300}+|[^\s()<>#?]{1,300}+)[^()\r\n]{0,300}+\)")
+_DEFINITION = lazy(r"\]: <?([^\s<>#?]{1,300}\.\w{1,5})>?(?![^\r\n#])")
+_FILE_VARIABLE = lazy(r"#file:([\w./-]{0,300}\w)")
+_INLINE = lazy(r"`([^`\r\n]++)`")
+_PATH = lazy(
     r"(?<![^\s\"'])((?:[\w.-]{1,80}+/){1,12}+(?:[\w.-]{0,80}\.[A-Za-z]\w{0,7})?)(?::\d+)?(?![^\s\"'])"
 )
-_LITERAL = re.compile(r"[\w./ @+-]+")
-_MADE_UP = re.compile(
+_LITERAL = lazy(r"[\w./ @+-]+")
+_MADE_UP = lazy(
     r"path/to|\.\.\.|(?<![a-z])(?:foo|bar|baz|xxx+|yyyy|your|my|name|url|link)(?![a-z])"
     r"|^www\.|^[\w-]+\.(?:com|org|io|dev|net|ai)/|(?<![a-z])example\.",
     re.I,

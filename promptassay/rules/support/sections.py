@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from promptassay.rules.support.nearby import after, before
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
-_TAG = re.compile(
+_TAG = lazy(
     r"""<(?P<slash>/?)(?P<name>[^\W\d][\w.:-]{0,60}+)
         (?P<attributes>[=\s](?:[^<>"]|"[^"<]{0,400}+"){0,400}+)?>""",
     re.X,
@@ -15,7 +16,7 @@ _TAG = re.compile(
 VARIABLE = ("{{", "${", "$ARG")
 """How one begins."""
 
-_ATTRIBUTE = re.compile(r"\s*+[\w:-]*+=|\s*+$")
+_ATTRIBUTE = lazy(r"\s*+[\w:-]*+=|\s*+$")
 # Those that no author takes for the name of a section. Many need no closing tag.
 _HTML = frozenset(
     "a b i u p s br hr em strong span div img ul ol li dl dt dd tr td th thead tbody table sub sup "

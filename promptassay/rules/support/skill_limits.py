@@ -9,10 +9,11 @@ from promptassay.prompt.yaml_nodes import Node
 from promptassay.rules.rule import Hit
 from promptassay.rules.support.fixes import respell, unquoted
 from promptassay.rules.support.spelling import closest
+from promptassay.text.patterns import lazy
 
 _LENGTHS = {"name": 64, "description": 1024, "compatibility": 500}
 _ADVISED_LINES = 500
-_NAME = re.compile(r"[^\W_]++(?:-[^\W_]++)*+")
+_NAME = lazy(r"[^\W_]++(?:-[^\W_]++)*+")
 
 
 def skill_faults(prompt: Prompt, root: Path) -> Iterator[Hit]:

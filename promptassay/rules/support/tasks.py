@@ -12,10 +12,11 @@ from promptassay.rules.support.fixes import respell
 from promptassay.rules.support.references import is_about_its_repository
 from promptassay.rules.support.spelling import closest
 from promptassay.rules.support.tree import Tree
+from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _MAX_PACKAGES = 100
-_COMMAND = re.compile(
+_COMMAND = lazy(
     r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+"
     r"(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just|pnpm|yarn))"
     r" (\w[\w:-]*+)(?![\w./=*<{$])"
@@ -26,9 +27,7 @@ _COMMAND = re.compile(
 _BUILT_IN = frozenset(
     "list link init exec dlx add pack patch store setup env version deploy".split()
 )
-_UNREADABLE = re.compile(
-    r"^(?:-?include|import|mod)\b|^[^\s:=#]*%[^\s:=]*:|^\$[({][^=\n]*:(?!=)", re.M
-)
+_UNREADABLE = lazy(r"^(?:-?include|import|mod)\b|^[^\s:=#]*%[^\s:=]*:|^\$[({][^=\n]*:(?!=)", re.M)
 
 
 def _scripts(text: str) -> set[str] | None:
