@@ -8,15 +8,17 @@ from promptassay.text.lines import line_start
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, sentences, trimmed
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 _BLANK_LINE = lazy(r"\n[ \t]*\r?\n")
 # A pattern that begins with a line end, not with `^`, is searched several times faster.
 _HEADING = lazy(r"\n[ \t]*+(#{1,6})(?![#!])([^\n]*)")
 _CAPTION = lazy(
     r"""\n[ \t*]*+(?:(?:for|an?|good|bad|some|here\ is|here's|here\ are)\ ){0,2}
-        (?:example|sample)s?\b[^\n:.]{0,30}:[\s*]*""",
+        (?:example|sample)s?\b[^\n:.]{0,30}:""",
     re.X,
 )
+_GAP = lazy(r"[\s*]*")
 _QUOTATION = lazy(r"\n[ \t]*+>[^\n]*")
 _EXAMPLE = lazy(r"\b(?:examples?|samples?|few.shot)\b")
 _EXAMPLE_TAG = lazy(r"<((?:(?:good|bad)[_-])?(?:example|sample)[\w-]{0,30})[^<>\n]{0,200}>")
@@ -30,7 +32,8 @@ def folded(text: str) -> str:
 
 def headings(lower: str) -> list[tuple[int, int, str]]:
     """The offset, level and words of each heading in a folded text."""
-    return [(h.start(), len(h[1]), h[2].strip("#*: \t")) for h in _HEADING.finditer(f"\n{lower}")]
+    found = line_matches(_HEADING, f"\n{lower}")
+    return [(h.start(), len(h[1]), h[2].strip("#*: \t")) for h in found]
 
 
 def example_turns(prompt: Prompt) -> list[Span]:
@@ -78,10 +81,11 @@ def _headed(lower: str) -> Iterator[Span]:
 
 def _captioned(lower: str) -> Iterator[Span]:
     text, at = f"\n{lower}", 0
-    while caption := _CAPTION.search(text, at):
-        end = _BLANK_LINE.search(text, caption.end())
-        at = end.start() if end else len(text)
-        yield Span(caption.start(), at - 1)
+    for caption in line_matches(_CAPTION, text):
+        if caption.start() >= at and (gap := _GAP.match(text, caption.end())):
+            end = _BLANK_LINE.search(text, gap.end())
+            at = end.start() if end else len(text)
+            yield Span(caption.start(), at - 1)
 
 
 def not_instructions(prompt: Prompt, lower: str) -> list[Span]:
@@ -89,7 +93,7 @@ def not_instructions(prompt: Prompt, lower: str) -> list[Span]:
     return [
         *example_turns(prompt),
         *example_passages(lower),
-        *(Span(line.start(), line.end() - 1) for line in _QUOTATION.finditer(f"\n{lower}")),
+        *(Span(line.start(), line.end() - 1) for line in line_matches(_QUOTATION, f"\n{lower}")),
         *(Span(*material.span()) for material in _MATERIAL.finditer(lower)),
     ]
 

@@ -18,7 +18,7 @@ from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, without_code
 from promptassay.text.spans import Span
 
-IMPORT = lazy(r"(?<![^\s(])@((?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w*)(?![\w/@(])")
+IMPORT = lazy(r"@(?<![^\s(]@)((?:\.{1,2}/)*[\w.-]+(?:/[\w.-]+)*\.[A-Za-z]\w*)(?![\w/@(])")
 
 _MAX_IMPORT_DEPTH = 5
 _HINT = lazy(r"^argument-hint:[ \t]*(\[[^\r\n]*)", re.M)

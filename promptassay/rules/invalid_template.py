@@ -12,6 +12,7 @@ from promptassay.rules.support.fixes import change, rename, respell
 from promptassay.rules.support.spelling import closest, is_swap
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
+from promptassay.text.stretches import line_matches
 
 _JINJA = (
     r"\{%-?[ ]*+(?:if|for|set|include)\b[^%\r\n]{1,200}%\}"
@@ -97,7 +98,7 @@ def _misspelt_helpers(prompt: Prompt) -> Iterator[Hit]:
 
 
 def _misspelt_roles(context: Context) -> Iterator[Hit]:
-    for line in _LABEL.finditer(context.prose):
+    for line in line_matches(_LABEL, context.prose):
         word, span = line[1], Span(*line.span(1))
         if word in _ROLES and ":" not in line[2] and "#" not in line[0]:
             span = Span(span.start, line.start(2) + len(line[2].rstrip()))

@@ -1,8 +1,9 @@
 import re
 from bisect import bisect_left
+from collections import Counter
 from collections.abc import Iterator
 from functools import cache
-from itertools import pairwise
+from itertools import chain, pairwise
 
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.evaluation import Severity
@@ -13,6 +14,7 @@ from promptassay.text.lines import LineIndex
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import words
 from promptassay.text.spans import Edit, Span
+from promptassay.text.stretches import by_stretch
 
 _SHORT_PROMPT = 8000
 _MIN_LENGTH = 16
@@ -65,11 +67,11 @@ def repeated_instruction(context: Context) -> Iterator[Hit]:
 
 def _in_turn(context: Context, turn: Span) -> Iterator[Hit]:
     prompt, short = context.prompt, turn.end - turn.start <= _SHORT_PROMPT
-    repeats = [places for places in _sentences(context, turn, short).values() if len(places) > 1]
+    repeats = _repeats(context, turn, short)
     logic = [tag.span.start for tag in prompt.tags if tag.kind == "logic"] if repeats else []
     lines = cache(lambda: LineIndex(prompt.text))
     for places in repeats[:_MAX_REPEATS]:
-        for first, second in pairwise(Span(*place) for place in places[:MAX_HITS]):
+        for first, second in pairwise(places[:MAX_HITS]):
             divided = bisect_left(logic, first.end) != bisect_left(logic, second.start)
             if divided and any(b.contains(s) for b in prompt.conditionals for s in (first, second)):
                 continue
@@ -79,22 +81,39 @@ def _in_turn(context: Context, turn: Span) -> Iterator[Hit]:
                 yield Hit(second, message, fix, severity)
 
 
-def _sentences(context: Context, turn: Span, loosely: bool) -> dict[str, list[tuple[int, int]]]:
-    """Where each stands. The split is rougher than that of `prose.sentences`, and far faster."""
-    found: dict[str, list[tuple[int, int]]] = {}
-    prose, at = context.prose, turn.start
-    text = turn.of(context.prompt.unmarked).replace("\r", "\n").replace(". ", ".\n")
-    for piece in text.replace("! ", "!\n").split("\n"):
-        if len(piece) >= _MIN_LENGTH and prose[at] != "\n":
-            said = piece.lstrip(" \t-+•>").removeprefix("* ")
-            key = said.rstrip(" \t.!").lower()
-            if loosely:
-                key = " ".join(w for w in key.translate(_PUNCTUATION).split() if w not in _FILLERS)
-            place = at + len(piece) - len(said), at + len(piece.rstrip())
-            found.setdefault(key, []).append(place)
+def _repeats(context: Context, turn: Span, loosely: bool) -> list[list[Span]]:
+    """The places of each sentence that stands more than once outside code."""
+    stretches = list(by_stretch(_sentences, turn.of(context.prompt.unmarked), loosely))
+    counts = Counter(chain.from_iterable(keys for _, (keys, _) in stretches))
+    repeated = {key for key, count in counts.items() if count > 1 and key}
+    found: dict[str, list[Span]] = {}
+    for start, (keys, pieces) in stretches:
+        for key, (offset, piece) in zip(keys, pieces, strict=True):
+            if key in repeated and context.prose[at := turn.start + start + offset] != "\n":
+                place = Span(at + len(piece) - len(_unlisted(piece)), at + len(piece.rstrip()))
+                found.setdefault(key, []).append(place)
+    return [places for places in found.values() if len(places) > 1]
+
+
+def _sentences(text: str, loosely: bool) -> tuple[list[str], list[tuple[int, str]]]:
+    """What each is compared by, and its offset and text.
+
+    The split is rougher than that of `prose.sentences`, and far faster.
+    """
+    pieces, at = [], 0
+    for piece in text.replace("\r", "\n").replace(". ", ".\n").replace("! ", "!\n").split("\n"):
+        if len(piece) >= _MIN_LENGTH:
+            pieces.append((at, piece))
         at += len(piece) + 1
-    found.pop("", None)
-    return found
+    keys = [_unlisted(piece).rstrip(" \t.!").lower() for _, piece in pieces]
+    if loosely:
+        spoken = (key.translate(_PUNCTUATION).split() for key in keys)
+        keys = [" ".join([word for word in said if word not in _FILLERS]) for said in spoken]
+    return keys, pieces
+
+
+def _unlisted(piece: str) -> str:
+    return piece.lstrip(" \t-+•>").removeprefix("* ")
 
 
 def _severity(text: str, first: Span, second: Span, may_be_apart: bool) -> Severity | None:

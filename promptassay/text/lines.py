@@ -53,7 +53,8 @@ def split_lines(text: str) -> list[str]:
 
 
 def line_start(text: str, offset: int) -> int:
-    return max(text.rfind("\n", 0, offset), text.rfind("\r", 0, offset)) + 1
+    start = text.rfind("\n", 0, offset) + 1
+    return text.rfind("\r", start, offset) + 1 or start
 
 
 def line_end(text: str, offset: int) -> int:
@@ -63,7 +64,7 @@ def line_end(text: str, offset: int) -> int:
 
 def plain(text: str) -> str:
     """The text as a model sees it, however the file was saved."""
-    return LINE_END.sub("\n", text.removeprefix(BOM))
+    return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def with_line_ends_of(model: str, text: str) -> str:

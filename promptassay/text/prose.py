@@ -1,15 +1,17 @@
 """Sentences, words and code in Markdown-like prose."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 # Scripts written without spaces: each character counts as a word.
 _UNSPACED = r"\u3040-\u30ff\u3400-\u9fff\u0e00-\u0e7f"
 _WORD = lazy(rf"[{_UNSPACED}]|(?:(?![{_UNSPACED}])\w|(?<=\w)['’-](?=\w))+")
-_FENCE = lazy(r"(?<![^\r\n])[ \t]*(`{3,}|~{3,})([^\r\n`]*)(?![^\r\n])")
+_FENCE = lazy(r"[\r\n][ \t]*+(`{3,}|~{3,})([^\r\n`]*)(?![^\r\n])")
 _INLINE_CODE = lazy(r"`[^`\r\n]+`")
 # A line, with the following ones that begin in lower case: a sentence wrapped by hand.
 _WRAPPED = lazy(r"\S[^\r\n]*(?:(?<![.:!?>}])(?:\r\n|\r|\n)[ \t]*[a-z0-9(](?![.)] )[^\r\n]*)*")
@@ -42,16 +44,18 @@ def is_unspaced(text: str) -> bool:
     return re.search(f"[{_UNSPACED}]", text) is not None
 
 
-def code_blocks(text: str) -> list[Span]:
+@lru_cache(maxsize=2)
+def code_blocks(text: str) -> tuple[Span, ...]:
     """Fenced blocks. One that is never closed runs to the end."""
     blocks, opening = [], None
-    for fence in _FENCE.finditer(text):
+    fenced = "```" in text or "~~~" in text
+    for fence in line_matches(_FENCE, f"\n{text}") if fenced else ():
         if opening is None:
             opening = fence
         elif fence[1].startswith(opening[1]) and not fence[2].strip():
-            blocks.append(Span(opening.start(1), fence.end(1)))
+            blocks.append(Span(opening.start(1) - 1, fence.end(1) - 1))
             opening = None
-    return [*blocks, Span(opening.start(1), len(text))] if opening else blocks
+    return (*blocks, Span(opening.start(1) - 1, len(text))) if opening else tuple(blocks)
 
 
 def without_code(text: str) -> str:
@@ -60,10 +64,10 @@ def without_code(text: str) -> str:
     return _INLINE_CODE.sub(lambda code: " " * len(code[0]), text)
 
 
-def blank(text: str, spans: list[Span], fill: str = "\n") -> str:
+def blank(text: str, spans: Iterable[Span], fill: str = "\n") -> str:
     """The text with `spans` overwritten. Offsets are unchanged."""
     pieces, done = [], 0
-    for span in sorted(spans):
+    for span in sorted(spans, key=lambda span: span.start):
         start = max(span.start, done)
         pieces += [text[done:start], fill * (span.end - start)]
         done = max(done, span.end)

@@ -11,6 +11,7 @@ from promptassay.checks.derived.quantity import Quantity, quantity
 from promptassay.checks.derived.reading import Reading
 from promptassay.checks.derived.sentence import Sentence
 from promptassay.checks.derived.topics import MEASURES, Topic, singular, telling, topic
+from promptassay.text.stretches import line_matches
 
 _NUMBER = pattern(
     r"""[ (|*~<>=≤≥:–-](?=[\dotfsen])
@@ -61,7 +62,7 @@ class Count(NamedTuple):
 def rival_counts(reading: Reading) -> Iterator[list[Count]]:
     """The unconditional limits on each topic that is given more than one number, in order."""
     places: dict[str, list[re.Match[str]]] = {}
-    for found in _NUMBER.finditer(reading.orders):
+    for found in line_matches(_NUMBER, reading.orders):
         if about := topic(reading.orders, *found.span(1)):
             places.setdefault(about.head, []).append(found)
     for head, numbers in places.items():

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -93,10 +93,10 @@ class Outline:
 
     def _leads(self, at: int) -> list[str]:
         """The bold label of its line, the list entries that it is nested in, and their lead-in."""
-        *above, own = self._lower[max(0, at - _REACH) : at].split("\n")
+        above, _, own = self._lower[max(0, at - _REACH) : at].rpartition("\n")
         leads = [label[1]] if (label := _BOLD_LABEL.match(own)) else []
         listed, indent = bool(_LIST_MARKER.match(own)), len(own) - len(own.lstrip())
-        for distance, line in enumerate(reversed(above)):
+        for distance, line in enumerate(_upwards(above)):
             depth, words = len(line) - len(line.lstrip()), line.strip("*_ \t")
             if not words or (listed and depth > indent):
                 continue
@@ -121,3 +121,11 @@ class Outline:
                 leads.append(lead)
             break
         return leads
+
+
+def _upwards(text: str) -> Iterator[str]:
+    """The lines from the last to the first. A run of empty ones, such as hidden code, is one."""
+    while text:
+        above, _, line = text.rpartition("\n")
+        yield line
+        text = above.rstrip("\n")

@@ -5,6 +5,7 @@ import re
 from promptassay.checks.derived.clauses import Via
 from promptassay.checks.derived.demand import Demand
 from promptassay.checks.derived.grammar import HOLE, NEGATION, pattern
+from promptassay.checks.derived.sentence import Sentence
 from promptassay.checks.derived.stated import Stated
 
 _TOPICS = {
@@ -35,18 +36,23 @@ def is_overridden(stated: Stated, demand: Demand) -> bool:
         return _labels_are_overridden(stated, demand)
     if _has_variant(stated, demand):
         return True
-    exceptions = [s for s in stated.exceptions if s is not demand.sentence]
-    if demand.via is Via.NAME and any(f"the {demand.name} and " in s.masked for s in exceptions):
-        return True  # "If there is feedback, return the article and the feedback."
-    if topic := _TOPICS.get(demand.type):
-        if any(topic.search(s.masked) for s in exceptions):
-            return True
-    elif demand.type in ("uses", "no-mark"):
-        words = demand.value[0] if demand.type == "uses" else demand.value
-        if any(word.lower() in s.text.lower() for s in exceptions for word in words):
+    for sentence in stated.reading.sentences:
+        is_other = sentence is not demand.sentence
+        if is_other and _bears_on(sentence, demand) and stated.is_exception(sentence):
             return True
     # "If you cannot help, say so" is a reply that lacks whatever the others must have.
     return _asks_for_presence(demand) and not demand.universal and bool(stated.other_replies)
+
+
+def _bears_on(sentence: Sentence, demand: Demand) -> bool:
+    if demand.via is Via.NAME and f"the {demand.name} and " in sentence.masked:
+        return True  # "If there is feedback, return the article and the feedback."
+    if topic := _TOPICS.get(demand.type):
+        return bool(topic.search(sentence.masked))
+    if demand.type not in ("uses", "no-mark"):
+        return False
+    words = demand.value[0] if demand.type == "uses" else demand.value
+    return any(word.lower() in sentence.text.lower() for word in words)
 
 
 def _asks_for_presence(demand: Demand) -> bool:

@@ -1,8 +1,8 @@
 """A prompt's instructions, read only as far as someone asks for them."""
 
 import re
-from bisect import bisect_right
-from collections.abc import Iterable, Iterator
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
 from functools import cached_property
 
 from promptassay.checks.derived.grammar import HOLE
@@ -12,7 +12,8 @@ from promptassay.checks.instructions import folded, not_instructions
 from promptassay.prompt.model import Prompt
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks
-from promptassay.text.spans import Span
+from promptassay.text.spans import Span, occurrences
+from promptassay.text.stretches import by_stretch
 
 # The end of a line, unless the next one goes on with a sentence that was wrapped by hand.
 _BREAK = lazy(r"\n(?:\n+|(?![ \t]*+[a-z0-9(](?![.)] )))")
@@ -26,8 +27,7 @@ class Reading:
         self.prompt = prompt
         self.lower = folded(prompt.unmarked)
         """The whole prompt, folded."""
-        fenced = "```" in self.lower or "~~~" in self.lower
-        self.code = code_blocks(prompt.unmarked) if fenced else []
+        self.code = code_blocks(prompt.unmarked)
         prose = blank(self.lower, self.code)
         self.examples = not_instructions(prompt, prose)
         """Passages that show or quote, and do not instruct."""
@@ -35,6 +35,7 @@ class Reading:
         """The folded prompt with nothing but its instructions."""
         self.outline = Outline(self.orders, prompt.conditionals)
         self._variables = [tag.span for tag in prompt.tags if tag.kind == "variable"]
+        self._variable_starts = [span.start for span in self._variables]
         self._lines: dict[int, list[Sentence]] = {}
 
     @cached_property
@@ -50,18 +51,15 @@ class Reading:
     def sentences(self) -> list[Sentence]:
         return [s for index in range(len(self._starts) - 1) for s in self._line(index)]
 
-    def mentioning(self, cues: Iterable[str], near: re.Pattern[str] | None) -> list[Sentence]:
+    def mentioning(self, cues: tuple[str, ...], near: re.Pattern[str] | None) -> list[Sentence]:
         """The sentences that hold one of the cues, with a match of `near` close to it."""
         found: dict[int, Sentence] = {}
-        for cue in cues:
-            at = self.orders.find(cue)
-            while at >= 0:
-                end = at + len(cue)
+        for start, places in by_stretch(_places, self.orders, cues):
+            for cue in places:
+                at, end = start + cue.start, start + cue.end
                 fits = not near or near.search(self.orders, max(0, at - _NEARBY), end + _NEARBY)
                 if fits and (sentence := self.at(at)):
                     found[sentence.span.start] = sentence
-                    end = sentence.span.end
-                at = self.orders.find(cue, end)
         return [found[start] for start in sorted(found)]
 
     def at(self, offset: int) -> Sentence | None:
@@ -93,8 +91,9 @@ class Reading:
     def say(self, span: Span) -> str:
         """A passage as the model reads it, with `HOLE` for each variable."""
         said = self.prompt.say(span)
-        index = bisect_right(self._variables, span.start - 1, key=lambda tag: tag.start)
-        end = bisect_right(self._variables, span.end - 1, key=lambda tag: tag.start)
+        index = bisect_left(self._variable_starts, span.start)
+        if index == (end := bisect_left(self._variable_starts, span.end, index)):
+            return said
         for variable in sorted({*map(self.prompt.say, self._variables[index:end])}, key=len)[::-1]:
             said = said.replace(variable, HOLE)
         return said
@@ -109,3 +108,7 @@ class Reading:
                     line.append(previous := prepared(span, self.say(span), previous))
             self._lines[index] = line
         return self._lines[index]
+
+
+def _places(stretch: str, cues: tuple[str, ...]) -> list[Span]:
+    return [place for cue in cues if cue in stretch for place in occurrences(stretch, cue)]

@@ -1,8 +1,9 @@
 """A sentence, prepared for matching."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from promptassay.checks.derived.grammar import FILL, HOLE, pattern
 from promptassay.checks.instructions import folded
@@ -12,6 +13,7 @@ from promptassay.text.spans import Span
 
 LONGEST = 1500
 """Beyond this a sentence is data, and the patterns would be slow."""
+_REMEMBERED = 8192
 
 _QUOTATION = pattern(
     r"""["“”«][^"“”»]+["“”»]|`[^`]+`
@@ -47,13 +49,18 @@ class Sentence:
 
 
 def prepared(span: Span, said: str, previous: Sentence | None = None) -> Sentence:
+    return Sentence(span, *_text_and_masked(said), previous)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _text_and_masked(said: str) -> tuple[str, str]:
     text = " ".join(said.split())
     if "*" in text:
         text = _EMPHASIS.sub("", text)
     if "{" in text or "$" in text:
         text = _VARIABLE.sub(HOLE, text)
     text = _ORNAMENT.sub("", text)
-    return Sentence(span, text, _QUOTATION.sub(_mask, folded(text)).replace("’", "'"), previous)
+    return text, _QUOTATION.sub(_mask, folded(text)).replace("’", "'")
 
 
 def _mask(quotation: re.Match[str]) -> str:
@@ -61,8 +68,17 @@ def _mask(quotation: re.Match[str]) -> str:
     return mark + FILL * (len(quotation[0]) - 2) + mark
 
 
-def whole_sentences(line: str) -> Iterator[Span]:
+def whole_sentences(line: str) -> Iterable[Span]:
     """Like `sentences`, but a full stop inside or between quotations ends none."""
+    return _of_short_line(line) if len(line) < LONGEST else _whole_sentences(line)
+
+
+@lru_cache(maxsize=_REMEMBERED)
+def _of_short_line(line: str) -> tuple[Span, ...]:
+    return tuple(_whole_sentences(line))
+
+
+def _whole_sentences(line: str) -> Iterator[Span]:
     held: Span | None = None
     quotes = 0
     for span in sentences(line):

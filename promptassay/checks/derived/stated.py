@@ -3,6 +3,7 @@
 import re
 from collections import deque
 from functools import cached_property
+from itertools import islice
 
 from promptassay.checks.derived import (
     case,
@@ -41,9 +42,10 @@ _AGENT = pattern(
         |pull requests?
         |(?:save|write|edit|create)\b[^.\n]{0,40}(?:\.md\b|to (?:a |the )?(?:file|disk)))"""
 )
+_REPLYING = tuple("reply respond answer say output return ask write tell refuse decline".split())
 _GIVES_A_REPLY = pattern(
-    r"""(?:^|[,:;] |\b(?:then|and|otherwise|just|only|simply|should|must|please|politely) )
-        (?:reply|respond|answer|say|output|return|ask|write|tell|refuse|decline)\b"""
+    rf"""(?:^|[,:;] |\b(?:then|and|otherwise|just|only|simply|should|must|please|politely) )
+        (?:{"|".join(_REPLYING)})\b"""
 )
 
 
@@ -94,7 +96,8 @@ class Stated:
     def instructs_agent(self) -> bool:
         """Its rules may be for the files and commits that an agent writes."""
         orders = self.reading.orders
-        return len(orders) > 400 and len(_AGENT.findall(orders)) > (len(orders) < 2000)
+        enough = 2 if len(orders) < 2000 else 1
+        return len(orders) > 400 and len([*islice(_AGENT.finditer(orders), enough)]) == enough
 
     @cached_property
     def tasks(self) -> list[Task] | None:
@@ -103,21 +106,18 @@ class Stated:
         is_long = len(orders) - orders.count("\n") > _ONE_TASK
         return None if is_long else tasks_of(self.reading.sentences)
 
-    @cached_property
-    def exceptions(self) -> list[Sentence]:
-        """The sentences that hold only sometimes."""
+    def is_exception(self, sentence: Sentence) -> bool:
+        """Whether it holds only sometimes."""
+        if sentence.masked.endswith("?"):
+            return False
         place = self.reading.outline.place
-        return [
-            sentence
-            for sentence in self.reading.sentences
-            if not sentence.masked.endswith("?")
-            and (CONDITION.search(sentence.masked) or place(sentence.span.start).conditional)
-        ]
+        return bool(CONDITION.search(sentence.masked) or place(sentence.span.start).conditional)
 
     @cached_property
     def other_replies(self) -> list[Sentence]:
         """The exceptions that say what to reply instead."""
-        return [s for s in self.exceptions if _GIVES_A_REPLY.search(s.masked)]
+        replying = self.reading.mentioning(_REPLYING, None)
+        return [s for s in replying if _GIVES_A_REPLY.search(s.masked) and self.is_exception(s)]
 
     def _follows_one_task_of_several(self, sentence: Sentence) -> bool:
         """“Write a title. Keep it short. Then write the article.”"""

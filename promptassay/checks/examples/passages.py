@@ -10,6 +10,7 @@ from promptassay.checks.derived.grammar import HOLE, pattern
 from promptassay.checks.derived.reading import Reading
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 _REPLY = r"output|response|reply|answer|result|assistant|completion|json|ai|bot|agent|model|a"
 _LABEL = r"label|category|class|classification|sentiment|intent|verdict|priority"
@@ -118,7 +119,7 @@ class _Finder:
                 yield example._replace(may_be_input=True)
 
     def captioned(self) -> Iterator[Example]:
-        captions = list(_CAPTION.finditer(f"\n{self._lower}"))
+        captions = list(line_matches(_CAPTION, f"\n{self._lower}"))
         for index, caption in enumerate(captions):
             start, end = caption.start(), caption.end() - 1
             earlier = captions[index - 1] if index else None

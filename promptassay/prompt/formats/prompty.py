@@ -19,6 +19,7 @@ from promptassay.text.lines import plain
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 NAME = "prompty"
 KEYS: Mapping[str, str] = {
@@ -72,7 +73,7 @@ def parse(path: Path, text: str, files: Files) -> Prompt:
     scan.problems[:0] = problems
     scan.add(references)
     load_includes(scan, syntax, path, files)
-    for line in ROLE_LINE.finditer(text, body.start, body.end):
+    for line in (line for line in line_matches(ROLE_LINE, text) if line.start() >= body.start):
         role = {"assistant": "model", "developer": "system"}.get(line[1].lower(), line[1].lower())
         scan.tags.append(Tag("role", role, trimmed(text, Span(*line.span()))))
     scan.tags.sort(key=lambda tag: tag.span)

@@ -14,7 +14,7 @@ BUILT_IN = frozenset(
 )
 _KEEPS_CONTEXT = ("if", "unless", "ifEquals", "unlessEquals", "role", "section")
 _ROLES = ("system", "user", "model", "tool")
-_OPENING = lazy(r"(?<!(?<!\\)\\)\{\{")
+_OPENING = lazy(r"\{\{(?<!(?<!\\)\\\{\{)")
 _TAG = lazy(
     r"""\{\{\{\{raw\}\}\}\}.*?\{\{\{\{/raw\}\}\}\}
       | \{\{~?(?P<comment>!--.*?--|!(?!--).*?)~?\}\}

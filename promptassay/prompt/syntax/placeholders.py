@@ -93,9 +93,10 @@ def _samples_of_another_language(text: str) -> Callable[[re.Match[str]], bool]:
     )
 
 
+# Each begins with a literal and only then looks behind it, which is many times faster.
 UNCLOSED_BRACES = lazy(
-    rf"(?<![\\$=])\{{\{{{_SPACE}(?P<name>(?>{NAME})){_SPACE}\}}?+(?!(?:[^\r\n{{]*\}})|[:(])"
-    rf"|(?<![{{$\w])\{{(?P<unopened>(?>{NAME}))\}}\}}"
+    rf"\{{(?<![\\$=]\{{)\{{{_SPACE}(?P<name>(?>{NAME})){_SPACE}\}}?+(?!(?:[^\r\n{{]*\}})|[:(])"
+    rf"|\{{(?<![{{$\w]\{{)(?P<unopened>(?>{NAME}))\}}\}}"
 )
 DOUBLE_BRACES = Placeholders(
     "{{%s}}",
