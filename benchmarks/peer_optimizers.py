@@ -8,7 +8,7 @@ from types import SimpleNamespace
 from benchmarks.tasks import Row, Task
 from promptassay.models.calls import Request
 from promptassay.models.model import Model
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from tests.support.endpoint import Endpoint
 
 # Tokens. The longest expected answer has seven; DSPy adds its field markers.

@@ -8,6 +8,7 @@ import asyncio
 import contextlib
 import ctypes
 import faulthandler
+import importlib
 import inspect
 import itertools
 import os
@@ -20,6 +21,7 @@ from functools import partial
 from typing import Any, BinaryIO, ParamSpec, TypeVar
 
 from promptassay.errors import AssayError
+from promptassay.tuning import tune_process
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -62,7 +64,7 @@ class Worker:
         self, function: Callable[P, Awaitable[T]], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Await a module-level coroutine function in the child. Cancelling cancels it there."""
-        pipe = await self._pipe()
+        pipe = await self.start()
         call_id = next(self._ids)
         answer: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         self._pending[call_id] = answer
@@ -79,12 +81,14 @@ class Worker:
                 self._process.kill()
             await asyncio.wait([self._reader])
 
-    async def _pipe(self) -> asyncio.StreamWriter:
+    async def start(self, *modules: str) -> asyncio.StreamWriter:
+        """Does not wait for a new child, which begins by importing these modules."""
         async with self._starting:
             if not self.alive:
                 # -P keeps the working directory, which may be anyone's repository, off sys.path.
                 self._process = await asyncio.create_subprocess_exec(
                     *(sys.executable, "-P", "-c", f"from {__name__} import serve; serve()"),
+                    *modules,
                     stdin=asyncio.subprocess.PIPE,
                     stdout=asyncio.subprocess.PIPE,
                     start_new_session=True,
@@ -115,6 +119,10 @@ class Sandbox:
     def __init__(self) -> None:
         self._worker = Worker("The sandbox")
         self._turn = asyncio.Lock()
+
+    async def start(self, *modules: str) -> None:
+        """So that it gets ready, and imports these, while the caller does something else."""
+        await self._worker.start(*modules)
 
     async def call(
         self, what: str, seconds: float, function: Callable[..., Any], *args: Any
@@ -190,6 +198,9 @@ def serve() -> None:
     _replies = claim_stdout()
     if tie := tie_to_parent():  # a closed pipe is not noticed while a library holds the GIL
         tie()
+    tune_process()
+    for module in sys.argv[1:]:
+        importlib.import_module(module)
     loop = asyncio.new_event_loop()
     tasks: dict[int, asyncio.Task[None]] = {}
 

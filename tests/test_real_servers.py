@@ -8,7 +8,7 @@ import subprocess
 import time
 from contextlib import contextmanager, suppress
 
-import httpx
+import httpx2
 import pytest
 
 from promptassay.models.local.embedded import Embedded
@@ -39,8 +39,8 @@ def serving(command, health, env=None):
             while not ready:
                 assert (process.poll(), time.monotonic() < deadline) == (None, True), command
                 time.sleep(0.2)
-                with suppress(httpx.HTTPError):
-                    ready = httpx.get(url + health, trust_env=False).is_success
+                with suppress(httpx2.HTTPError):
+                    ready = httpx2.get(url + health, trust_env=False).is_success
             yield url
         finally:
             process.kill()

@@ -9,7 +9,8 @@ from promptassay.errors import AssayError
 from promptassay.models.calls import Request
 from promptassay.prompt.cases.model import Case, Suite
 from promptassay.prompt.formats import stem
-from promptassay.prompt.model import Message, Prompt
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.rendered import Message
 from promptassay.prompt.values import bind, missing
 from promptassay.protocol.assessment import Source
 from promptassay.protocol.commands import Preview

@@ -5,7 +5,8 @@ from typing import Any
 
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import ABSENT, as_text, look_up
+from promptassay.prompt.rendered import as_text
+from promptassay.prompt.syntax.placeholders import ABSENT, look_up
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Span

@@ -7,7 +7,7 @@ from typing import Any
 
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.text.prose import is_unspaced, words
 
 _MAX_LABELS = 80

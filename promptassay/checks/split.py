@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from promptassay.checks.answers import varying_values
 from promptassay.prompt.cases.model import Case
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.protocol.assessment import digest
 from promptassay.text.prose import words
 

@@ -11,6 +11,7 @@ import click
 
 from promptassay import __version__
 from promptassay.errors import AssayError
+from promptassay.tuning import tune_process
 
 _COMMANDS = (
     "check eval compare rewrite optimize blame draft render history models schema serve".split()
@@ -19,6 +20,10 @@ _COMMANDS = (
 
 class _Commands(click.Group):
     """Imports only the command that is run."""
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        tune_process()
+        return super().__call__(*args, **kwargs)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(_COMMANDS)

@@ -5,8 +5,6 @@ from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from pathspec import GitIgnoreSpec
-
 from promptassay.config import Flags, find_root, load_config
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.load import prompts_beside
@@ -66,6 +64,8 @@ def _under(
     folder: Path, workspace: Workspace, flags: Flags, kept: set[Path]
 ) -> Iterator[tuple[Path, Workspace]]:
     """Less what a `.gitignore` on the way lists."""
+    from pathspec import GitIgnoreSpec
+
     inherited = {str(folder): (workspace, list[tuple[Path, GitIgnoreSpec]]())}
     for parent, folders, files in os.walk(folder):
         here, (workspace, ignores) = Path(parent), inherited.pop(parent)

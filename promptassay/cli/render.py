@@ -10,7 +10,7 @@ from promptassay.cli.finding import find_prompts
 from promptassay.config import Flags
 from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.reports.as_json import dumps
 from promptassay.reports.file_report import NOT_SCORED, FileReport, shown_path
 from promptassay.reports.formats import document

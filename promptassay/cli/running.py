@@ -8,6 +8,8 @@ import click
 
 from promptassay.cli.host import Terminal
 from promptassay.errors import AssayError
+from promptassay.models.openai_compatible import load_client
+from promptassay.prompt.render import warm_up
 from promptassay.protocol.evaluation import Usage
 from promptassay.reports.file_report import FAILED, NOT_SCORED, FileReport, shown_path
 from promptassay.reports.formats import document
@@ -57,6 +59,8 @@ async def _each(
             try:
                 report.notices += workspace.config.notices
                 subject = workspace.subject(path, tests)
+                if await warm_up(subject.prompt, engine.sandbox):
+                    load_client()  # time that would be spent waiting for the sandbox
                 report.format, report.problems = subject.prompt.format, check(workspace, subject)
                 report.blocked = bool(subject.problems)
                 if not any(p.severity == "error" for _, p in report.problems) or not report.blocked:

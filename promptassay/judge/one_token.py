@@ -14,8 +14,8 @@ from promptassay.judge.pairwise_questions import Decision, Pair
 from promptassay.judge.rubric import Criterion
 from promptassay.models.calls import Request, Unusable
 from promptassay.models.model import Model
-from promptassay.prompt.model import Message
 from promptassay.prompt.own import as_data, own_prompt
+from promptassay.prompt.rendered import Message
 
 _PARAMETERS = {"max_tokens": 1, "logprobs": True, "top_logprobs": 20}
 

@@ -13,8 +13,8 @@ from promptassay.models.model import Model
 from promptassay.models.replies import after_reasoning
 from promptassay.prompt.cases.github_models import Evaluator
 from promptassay.prompt.formats.github_models import EXACT_BRACES
-from promptassay.prompt.model import Message
 from promptassay.prompt.own import as_data, own_prompt
+from promptassay.prompt.rendered import Message
 
 V = TypeVar("V")
 

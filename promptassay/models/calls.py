@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, Protocol
 
 from promptassay.errors import AssayError
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.text.prose import tokens
 
 TOO_SLOW = "no reply in time; `timeout` in your config allows longer"

@@ -22,7 +22,7 @@ from promptassay.models.endpoints import Endpoint
 from promptassay.models.replies import as_delivered
 from promptassay.models.sender import Sender, cost, worst_cost
 from promptassay.models.truncation import filled_context, lost_input
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.protocol.assessment import digest
 
 T = TypeVar("T")
@@ -39,6 +39,7 @@ class Model:
         self._settings = context.config.user
         self.jobs = 1 if endpoint.weights else context.config.flags.jobs or self._settings.jobs
         self._sender = Sender(endpoint, context, self.jobs)
+        self.lanes = context.pool.lanes(endpoint, self.jobs)
         self._drawing = defaultdict[str, asyncio.Lock](asyncio.Lock)
 
     @property

@@ -1,10 +1,11 @@
-"""Any server that speaks OpenAI's chat completions, over httpx."""
+"""Any server that speaks OpenAI's chat completions, over httpx2."""
 
 import asyncio
 import json
 import time
 from collections.abc import Mapping
 from email.utils import parsedate_to_datetime
+from importlib import import_module
 from ipaddress import ip_address
 from typing import TYPE_CHECKING, Any
 from urllib.parse import urlsplit
@@ -13,7 +14,7 @@ from promptassay.models.calls import TOO_SLOW, CallFailed, Enough, Halted, Refus
 from promptassay.models.completions import complaint, read_completion
 
 if TYPE_CHECKING:
-    import httpx
+    import httpx2
 
 _LARGEST_REPLY = 32_000_000
 
@@ -52,16 +53,22 @@ def retry_after(headers: Mapping[str, str]) -> float | None:
         return None
 
 
+def load_client() -> None:
+    """Imports now what the first call would."""
+    for module in ("httpx2", "httpcore2"):
+        import_module(module)
+
+
 class OpenAICompatible:
     def __init__(self, base_url: str, key: str | None, timeout: float | None) -> None:
-        import httpx
+        import httpx2
 
         self._url, self._timeout = completions_url(base_url), timeout
         self._shown = origin(self._url) + urlsplit(self._url).path
-        self._client = httpx.AsyncClient(
+        self._client = httpx2.AsyncClient(
             headers={"Authorization": f"Bearer {key}"} if key else {},
-            timeout=httpx.Timeout(None, connect=10),
-            limits=httpx.Limits(max_connections=None, max_keepalive_connections=None),
+            timeout=httpx2.Timeout(None, connect=10),
+            limits=httpx2.Limits(max_connections=None, max_keepalive_connections=None),
             trust_env=not is_loopback(base_url),  # a proxy cannot reach this machine's loopback
             verify=not (
                 is_loopback(base_url) and base_url.startswith("http:")
@@ -69,14 +76,14 @@ class OpenAICompatible:
         )
 
     async def send(self, body: dict[str, Any], enough: Enough | None) -> Reply:
-        import httpx
+        import httpx2
 
         # llama.cpp hangs up after a stream without saying so, which would fail the next call.
         headers = {"Connection": "close"} if enough else {}
         if enough:
             body = {**body, "stream": True, "stream_options": {"include_usage": True}}
         try:
-            # Over the whole reply: httpx's own starts anew with each byte of one that trickles in.
+            # Over the whole reply: httpx2's starts anew with each byte of one that trickles in.
             async with (
                 asyncio.timeout(self._timeout),
                 self._client.stream("POST", self._url, json=body, headers=headers) as response,
@@ -84,14 +91,14 @@ class OpenAICompatible:
                 if enough and response.is_success:
                     return await self._read_stream(response, enough)
                 data = await self._read(response)
-        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
+        except (httpx2.ConnectError, httpx2.ConnectTimeout, httpx2.ProxyError) as error:
             advice = "Start the server, or correct its base URL."
             raise Halted(
                 f"Cannot reach {self._shown} ({str(error) or 'timed out'}). {advice}"
             ) from None
         except TimeoutError:
             raise Refused(TOO_SLOW) from None
-        except httpx.HTTPError as error:
+        except httpx2.HTTPError as error:
             raise Refused(f"the connection broke ({type(error).__name__})") from None
         if not response.is_success:
             raise Refused(complaint(data), response.status_code, retry_after(response.headers))
@@ -99,7 +106,7 @@ class OpenAICompatible:
             raise Refused("the reply broke off")
         return read_completion(data, self._shown)
 
-    async def _read(self, response: "httpx.Response") -> Any:
+    async def _read(self, response: "httpx2.Response") -> Any:
         """JSON data, or else text."""
         received = bytearray()
         async for piece in response.aiter_bytes():
@@ -111,7 +118,7 @@ class OpenAICompatible:
         except (ValueError, RecursionError):
             return received.decode(errors="replace")
 
-    async def _read_stream(self, response: "httpx.Response", enough: Enough) -> Reply:
+    async def _read_stream(self, response: "httpx2.Response", enough: Enough) -> Reply:
         """Leaving the stream closes the connection, which stops the server's work."""
         text, pieces, finish, usage = "", 0, None, None
         async for line in response.aiter_lines():

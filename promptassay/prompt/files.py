@@ -69,6 +69,10 @@ class Files:
         yield path.parent
         yield from (f for f in path.parent.parents if f.is_relative_to(self.root))
 
+    def nearest(self, name: str, path: Path) -> Path | None:
+        """The file of this name in the first of those folders that has one."""
+        return next(filter(self.exists, (f / name for f in self.folders_above(path))), None)
+
     def folder_names(self, path: Path) -> list[str]:
         """Of the same folders, in lower case."""
         return [folder.name.lower() for folder in self.folders_above(path)]

@@ -6,9 +6,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from promptassay.errors import AssayError
 from promptassay.prompt.scalars import Scalar
 from promptassay.prompt.syntax.scan import Scan, Syntax, Tag, Use
 from promptassay.prompt.yaml_nodes import Node
@@ -16,21 +15,6 @@ from promptassay.protocol.assessment import Problem
 from promptassay.text.lines import line_end, plain
 from promptassay.text.prose import blank, trimmed
 from promptassay.text.spans import Edit, Span, apply, find_quote
-
-
-class Message(NamedTuple):
-    role: str
-    content: str
-    media: tuple[str, ...] = ()
-    """The addresses of what it attaches. They are shown, and never opened or sent."""
-
-    def wire(self) -> dict[str, Any]:
-        return {name: value for name, value in self._asdict().items() if value != ()}
-
-
-def check_rendered_size(characters: int) -> None:
-    if characters > 8_000_000:
-        raise AssayError("A rendered prompt may be 8 MB at most.")
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 from functools import cache
 from pathlib import Path
 
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.protocol.assessment import digest
 from promptassay.text.files import read_text

@@ -11,10 +11,11 @@ from promptassay.errors import AssayError
 from promptassay.prompt.engines import handlebars, jinja
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import dotprompt, promptfoo, prompty, python_format
-from promptassay.prompt.model import Message, Prompt, check_rendered_size
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.rendered import Message, as_text, check_rendered_size
 from promptassay.prompt.syntax.handlebars import HANDLEBARS
 from promptassay.prompt.syntax.jinja import JINJA, NUNJUCKS
-from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.prompt.syntax.placeholders import Placeholders
 from promptassay.prompt.values import bind, missing
 from promptassay.prompt.yaml_nodes import Unreadable, parse_document
 from promptassay.text.lines import plain
@@ -42,6 +43,17 @@ async def render(
         _or_error(partial(_messages, prompt, turns, values))
         for turns, values in zip(filled, inputs, strict=True)
     ]
+
+
+async def warm_up(prompt: Prompt, sandbox: Sandbox) -> bool:
+    """Starts the sandbox if this prompt will need it, and says whether it does."""
+    if prompt.syntax is HANDLEBARS:
+        await sandbox.start(handlebars.__name__, "dotpromptz")
+    elif prompt.syntax in (JINJA, NUNJUCKS):
+        await sandbox.start(jinja.__name__, "jinja2.sandbox", "jinja2.ext")
+    else:
+        return False
+    return True
 
 
 async def output_schema(prompt: Prompt, sandbox: Sandbox) -> dict[str, Any] | None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from promptassay.models.calls import Enough, Reply, Request
 from promptassay.models.model import Model
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 
 
 async def converse(

@@ -10,10 +10,10 @@ from promptassay.models.calls import Request
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.cases.skill_evals import identity
 from promptassay.prompt.files import Files
-from promptassay.prompt.model import Message, Prompt
+from promptassay.prompt.model import Prompt
 from promptassay.prompt.own import as_data, own_prompt
 from promptassay.prompt.render import render
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import Message, as_text
 from promptassay.prompt.values import bind
 from promptassay.worker import Sandbox
 

@@ -4,18 +4,22 @@ import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cache
-
-from pathspec import GitIgnoreSpec
+from typing import TYPE_CHECKING
 
 from promptassay.errors import AssayError
 from promptassay.text.lines import plain
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
 
 _MAX_STARS = 8
 _SECONDS = 0.5
 
 
-def ignore_spec(lines: Iterable[str]) -> GitIgnoreSpec:
+def ignore_spec(lines: Iterable[str]) -> "GitIgnoreSpec":
     """Raises `ValueError` for a line that cannot be used."""
+    from pathspec import GitIgnoreSpec
+
     lines = [line.removeprefix(".") if line.startswith("./") else line for line in lines]
     if slow := next((line for line in lines if line.count("*") > _MAX_STARS), None):
         raise ValueError(f"`{slow}` has more than {_MAX_STARS} stars")
@@ -44,7 +48,7 @@ class _Hurried:
             raise AssayError(f"The glob `{self._glob}` takes too long. Use fewer stars.") from None
 
 
-def lenient_spec(text: str) -> GitIgnoreSpec:
+def lenient_spec(text: str) -> "GitIgnoreSpec":
     """Of a `.gitignore`. Like git, it passes over a line that it cannot use."""
 
     def usable(line: str) -> bool:

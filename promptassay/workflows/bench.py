@@ -200,9 +200,11 @@ class Bench:
         progress(f"{title}, 0/{total}", 0)
         urgent = set(first)
         order = sorted(run.requests, key=lambda index: index not in urgent)
-        # The local model answers every case before it judges one, and so keeps its prefix.
-        at_once = total if self.target.jobs == 1 else 2 * self.target.jobs
-        await for_each(order, one, min(at_once, 256))
+        # No more than fill the lanes, so that a reply is judged before further cases start. The
+        # local model answers every case before it judges one, and so keeps its prefix.
+        lanes = {model.lanes: model.jobs for model in (self.target, self.grader.judge)}
+        at_once = min(total, 256) if self.target.jobs == 1 else sum(lanes.values())
+        await for_each(order, one, at_once, flush=True)
 
     def _enough(self, index: int) -> Enough | None:
         """The judge must see a whole reply."""

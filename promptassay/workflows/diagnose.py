@@ -10,7 +10,8 @@ from promptassay.judge.exam_papers import Skill
 from promptassay.models.calls import Request
 from promptassay.models.model import Model
 from promptassay.models.openai_compatible import origin
-from promptassay.prompt.model import Message, Prompt
+from promptassay.prompt.model import Prompt
+from promptassay.prompt.rendered import Message
 from promptassay.protocol.base import Payload
 from promptassay.workflows.engine import Job
 

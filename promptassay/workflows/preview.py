@@ -6,7 +6,7 @@ from dataclasses import replace
 from promptassay.errors import AssayError
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.files import Files
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.run.requests import messages_for
 from promptassay.worker import Sandbox
 from promptassay.workflows.workspace import Subject

@@ -7,7 +7,7 @@ from promptassay.judge.findings import Graded
 from promptassay.judge.grading import Mark, status_of
 from promptassay.models.calls import Request
 from promptassay.prompt.cases.model import Assertion, Case
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.protocol.evaluation import CaseResult
 from promptassay.text.prose import excerpt
 from promptassay.text.secrets import redacted

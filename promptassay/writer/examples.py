@@ -7,7 +7,7 @@ from typing import Any
 
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.formats.prompty import ROLE_LINE
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import content_words
 

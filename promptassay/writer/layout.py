@@ -7,7 +7,8 @@ from promptassay.checks.instructions import example_turns
 from promptassay.prompt.cases.model import Case
 from promptassay.prompt.formats import dotprompt, python_format
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import ABSENT, as_text, look_up
+from promptassay.prompt.rendered import as_text
+from promptassay.prompt.syntax.placeholders import ABSENT, look_up
 from promptassay.prompt.values import bind
 from promptassay.text.lines import line_end, line_start
 from promptassay.text.patterns import lazy

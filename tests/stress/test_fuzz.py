@@ -20,7 +20,7 @@ from promptassay.models.dialect import Dialect
 from promptassay.models.openai_compatible import retry_after
 from promptassay.models.refusals import room_left
 from promptassay.models.replies import as_delivered
-from promptassay.prompt.model import Message
+from promptassay.prompt.rendered import Message
 from promptassay.workflows.check import check
 from promptassay.workflows.workspace import Workspace
 from promptassay.writer.parts import parts

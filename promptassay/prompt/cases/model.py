@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.protocol.assessment import Problem, Source
 from promptassay.protocol.comparison import SlotRole
 from promptassay.text.spans import Span

@@ -11,7 +11,7 @@ from promptassay.prompt.cases.model import Assertion, Case, Suite
 from promptassay.prompt.files import Files
 from promptassay.prompt.header import split_header
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import as_text
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.protocol.assessment import Source
 from promptassay.text.patterns import lazy

@@ -19,7 +19,8 @@ from promptassay.prompt.cases.references import NotRun, References, refers_to_fi
 from promptassay.prompt.cases.tables import csv_tests, jsonl_tests
 from promptassay.prompt.model import Prompt
 from promptassay.prompt.promptfoo_config import Config, is_config
-from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES, as_text
+from promptassay.prompt.rendered import as_text
+from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.prompt.values import wanted
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
 from promptassay.protocol.assessment import Source

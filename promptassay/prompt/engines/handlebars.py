@@ -4,8 +4,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from promptassay.errors import AssayError
-from promptassay.prompt.model import Message
-from promptassay.prompt.syntax.placeholders import as_text
+from promptassay.prompt.rendered import Message, as_text
 
 
 async def render_each(

@@ -7,11 +7,10 @@ from typing import Any
 
 from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
-from promptassay.prompt.model import check_rendered_size
-from promptassay.prompt.syntax.jinja import EXTENSIONS
-from promptassay.prompt.syntax.placeholders import as_text
-from promptassay.prompt.syntax.scan import find_include
+from promptassay.prompt.rendered import as_text, check_rendered_size
 from promptassay.text.lines import plain
+
+EXTENSIONS = ("jinja2.ext.loopcontrols", "jinja2.ext.do")
 
 
 def render_each(
@@ -37,7 +36,7 @@ def render_each(
             return super().getattr(obj, attribute)
 
     def load(name: str) -> str | None:
-        file = find_include(name, path, files)
+        file = files.nearest(name, path)
         return plain(files.read(file) or "") if file else None
 
     def printed(value: Any) -> Any:

@@ -9,7 +9,8 @@ from typing import Any
 from promptassay.prompt.agent_files import claude_yaml, parse_agent_file, with_imports
 from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.prompt.rendered import as_text
+from promptassay.prompt.syntax.placeholders import Placeholders
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 

@@ -10,7 +10,8 @@ from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import plain
 from promptassay.prompt.model import Prompt
-from promptassay.prompt.syntax.placeholders import Placeholders, as_text
+from promptassay.prompt.rendered import as_text
+from promptassay.prompt.syntax.placeholders import Placeholders
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import without_code
 

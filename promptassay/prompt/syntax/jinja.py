@@ -3,13 +3,12 @@
 import re
 from dataclasses import dataclass
 
+from promptassay.prompt.engines.jinja import EXTENSIONS
 from promptassay.prompt.syntax.scan import Include, Need, Scan, Tag, Use
 from promptassay.text.lines import LineIndex, line_end
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
-
-EXTENSIONS = ("jinja2.ext.loopcontrols", "jinja2.ext.do")
 
 _OPENING = lazy(r"\{[{%#]")
 _INSIDE = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!\{[{%]|CLOSE).)*+"""

@@ -1,12 +1,11 @@
 """Templates without logic: a name in some kind of brackets is replaced by its value."""
 
-import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from promptassay.prompt.model import check_rendered_size
+from promptassay.prompt.rendered import as_text, check_rendered_size
 from promptassay.prompt.syntax.scan import Need, Scan, Tag, Use
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import code_blocks, without_code
@@ -69,12 +68,6 @@ def look_up(values: Mapping[str, Any], name: str) -> Any:
             return ABSENT
         value = value[step]
     return value
-
-
-def as_text(value: Any) -> str:
-    if value is None:
-        return ""
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
 
 
 _SPACE = r"[^\S\r\n]*+"

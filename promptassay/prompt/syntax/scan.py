@@ -112,7 +112,7 @@ def load_includes(
         name = include.name
         if name in through or len(through) >= MAX_INCLUDE_DEPTH:
             raise AssayError(f"Partials may not loop, nor nest more than {MAX_INCLUDE_DEPTH} deep.")
-        if not (file := find_include(file_name(name), path, files)):
+        if not (file := files.nearest(file_name(name), path)):
             if include.may_be_missing:
                 return []
             raise AssayError(f"`{name}` is missing: there is no {file_name(name)} here or above.")
@@ -138,10 +138,6 @@ def load_includes(
             scan.uses += uses_of(outermost, ())
         except AssayError as error:
             scan.complain(str(error), outermost.span, "missing-file")
-
-
-def find_include(name: str, prompt: Path, files: Files) -> Path | None:
-    return next(filter(files.exists, (f / name for f in files.folders_above(prompt))), None)
 
 
 def _weaker(a: Need, b: Need) -> Need:
