@@ -1,75 +1,180 @@
-"""Times what the editor waits for while a prompt is being edited.
+"""Times what an editor waits for, through the real server process.
 
-Usage: python -m benchmarks.editing
+Usage: python -m benchmarks.editing [typing | busy] [FORMAT ...]
+
+`typing` writes a sentence into the middle of an evaluated prompt, whose findings are showing. After
+each keystroke it asks for code actions, a hover and the lenses. `busy` asks for those three all
+through an evaluation. The server's pause after a keystroke is not counted.
 """
 
 import asyncio
+import csv
+import multiprocessing
 import os
+import re
 import statistics
+import sys
 import tempfile
 import time
+from collections import defaultdict
 from collections.abc import Awaitable, Callable
+from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
-from tests.support.editor import connect
+from benchmarks.documents import FORMATS, joined, require_corpus
+from promptassay.handlers.diagnostics import TYPING_PAUSE
+from promptassay.prompt.files import Files
+from promptassay.prompt.formats import parse, stem
+from tests.support.editor import Editor, connect
 from tests.support.endpoint import Endpoint
 
-PROMPT = "Answer the customer kindly.\n\nMessage: {{message}}\n"
+TYPED = (
+    "Keep your reply under 50 words, and never mention the name of another customer or of a rival. "
+)
+TARGETS = {20: 10, 300: 100}
+"""Milliseconds from a keystroke to its diagnostics, by kilobytes."""
+REQUEST_TARGET, WORST_TARGET = 10, 50
+PROMPT = "Answer the customer. Use at most 3 words.\n\nMessage: {{message}}\n"
+
+Samples = dict[str, list[float]]
 
 
-async def timed(work: Awaitable[object]) -> float:
+def serve_model(address: SimpleQueue) -> None:
+    """In a process of its own, so that it does not hold up the editor that takes the times."""
+
+    def reply(_: object) -> str:
+        time.sleep(0.3)
+        return "Sorry about that, I will look into it."
+
+    address.put(Endpoint(target=reply).url)
+    time.sleep(3600)
+
+
+async def milliseconds(work: Awaitable[object]) -> float:
     started = time.perf_counter()
     await work
-    return time.perf_counter() - started
+    return 1000 * (time.perf_counter() - started)
 
 
-async def p95(work: Callable[[], Awaitable[object]]) -> str:
-    samples = [await timed(work()) for _ in range(40)]
-    return f"{1000 * statistics.quantiles(samples, n=20)[-1]:.0f} ms"
+def p95(samples: list[float]) -> float:
+    return statistics.quantiles(samples, n=20, method="inclusive")[-1]
 
 
-async def on_text(root: Path, kilobytes: int) -> None:
-    filler = "".join(
-        f"Rule {n}: be exact about item {n}, then move on.\n" for n in range(kilobytes * 22)
-    )
-    (path := root / "b.prompt").write_text(f"{filler}{PROMPT}")
-    (root / "b.tests.csv").write_text("message,expected\na,x\nb,x\nc,y\nd,y\n")
+def write_prompt(path: Path, text: str, cases: int) -> Path:
+    """With cases that all fail."""
+    (path.parent / ".git").mkdir(parents=True)
+    path.write_bytes(text.encode())
+    names = sorted(parse(path, text, Files(path.parent)).variables) or ["input"]
+    with path.with_name(f"{stem(path)}.tests.csv").open("w", newline="") as table:
+        rows = ([f"word {n}"] * len(names) + ["xy"[n % 2]] for n in range(cases))
+        csv.writer(table).writerows([[*names, "expected"], *rows])
+    return path
+
+
+async def ask_all(editor: Editor, uri: str, at: lsp.Position, samples: Samples) -> None:
+    samples["actions"].append(await milliseconds(editor.actions(uri, lsp.Range(at, at))))
+    samples["hover"].append(await milliseconds(editor.hover(uri, at)))
+    samples["lens"].append(await milliseconds(editor.lenses(uri)))
+
+
+def request_cells(samples: Samples) -> str:
+    requests = [samples[name] for name in ("actions", "hover", "lens")]
+    worst = max(map(max, requests))
+    cells = [against(p95(taken), REQUEST_TARGET) for taken in requests]
+    return " | ".join([*cells, against(worst, WORST_TARGET)])
+
+
+def against(measured: float, target: float) -> str:
+    return f"{measured:.1f} ms ({measured / target:.2f}x)"
+
+
+async def keystroke(editor: Editor, uri: str, at: lsp.Position, key: str) -> None:
+    editor.diagnostics.pop(uri, None)
+    editor.versions[uri] += 1
+    change = lsp.TextDocumentContentChangePartial(lsp.Range(at, at), key)
+    document = lsp.VersionedTextDocumentIdentifier(editor.versions[uri], uri)
+    editor.client.text_document_did_change(lsp.DidChangeTextDocumentParams(document, [change]))
+    await editor.until(lambda: uri in editor.diagnostics)
+
+
+async def while_typing(root: Path, format: str, kilobytes: int) -> str:
+    name, text = joined(format, 1000 * kilobytes)
+    path, samples = write_prompt(root / f"{format}{kilobytes}" / name, text, 4), defaultdict(list)
     async with connect(root) as editor:
-        uri, top = editor.open(path), lsp.Position(0, 1)
+        uri = editor.open(path)
         await editor.evaluated(uri, 600)
-
-        async def keystroke() -> None:
-            editor.diagnostics.pop(uri, None)
-            editor.versions[uri] += 1
-            change = lsp.TextDocumentContentChangePartial(lsp.Range(*[lsp.Position(9, 0)] * 2), "x")
-            document = lsp.VersionedTextDocumentIdentifier(editor.versions[uri], uri)
-            editor.client.text_document_did_change(
-                lsp.DidChangeTextDocumentParams(document, [change])
+        await editor.idle()
+        finding = next(d for d in editor.diagnostics[uri] if "id" in d.data).range.start
+        sentence = re.compile(r"(?<=[a-z]{3}\. )[A-Z]").search(text, len(text) // 2)
+        start = editor.position(uri, sentence.start())
+        for column, key in enumerate(TYPED, start.character):
+            taken = await milliseconds(
+                keystroke(editor, uri, lsp.Position(start.line, column), key)
             )
-            await editor.until(lambda: editor.diagnostics.get(uri))
-
-        cells = [
-            await p95(keystroke),
-            await p95(lambda: editor.actions(uri, lsp.Range(top, top))),
-            await p95(lambda: editor.hover(uri, top)),
-            await p95(lambda: editor.lenses(uri)),
-        ]
-    print(f"| {kilobytes} KB |", " | ".join(cells), "|")
+            samples["keystroke"].append(taken - 1000 * TYPING_PAUSE)
+            await ask_all(editor, uri, finding, samples)
+            await asyncio.sleep(0.03)
+    typing = against(p95(samples["keystroke"]), TARGETS[kilobytes])
+    return f"| {kilobytes} KB, {format} | {typing} | {request_cells(samples)} |"
 
 
-async def main() -> None:
-    endpoint = Endpoint(target="Sorry about that.")
+async def while_evaluating(root: Path, title: str, cases: int, model: str) -> str:
+    path = write_prompt(root / f"{cases}-{model[0]}" / "a.prompt", PROMPT, cases)
+    samples = defaultdict(list)
+    async with connect(root, f"--model={model}") as editor:
+        uri = editor.open(path)
+        await editor.until(lambda: uri in editor.diagnostics)
+        evaluation = asyncio.create_task(editor.evaluated(uri, 600))
+        while not evaluation.done():
+            await ask_all(editor, uri, lsp.Position(0, 25), samples)
+            await asyncio.sleep(0.005)
+        if not evaluation.result().improvements:
+            sys.exit(f"The evaluation found nothing: {editor.messages}")
+    return f"| {title} | {len(samples['lens'])} | {request_cells(samples)} |"
+
+
+def print_head(*titles: str) -> None:
+    titles = (*titles, "Code actions", "Hover", "Lens", "Slowest of those")
+    print(f"\n| {' | '.join(titles)} |\n|{' --- |' * len(titles)}")
+
+
+async def typing(root: Path, formats: list[str]) -> None:
+    require_corpus()
+    print_head("Prompt", "Keystroke to diagnostics")
+    for kilobytes in TARGETS:
+        for format in formats or FORMATS:
+            print(await while_typing(root, format, kilobytes), flush=True)
+
+
+async def busy(root: Path, _: list[str]) -> None:
+    print_head("During", "Tries")
+    for title, cases, model in (
+        ("An evaluation of 8 cases", 8, "m"),
+        ("An evaluation of 2,000 cases", 2000, "m"),
+        ("The same 8 while litellm loads", 8, "anthropic/claude-haiku-4-5"),
+    ):
+        print(await while_evaluating(root, title, cases, model), flush=True)
+
+
+PARTS: dict[str, Callable[[Path, list[str]], Awaitable[None]]] = {"typing": typing, "busy": busy}
+
+
+def main(arguments: list[str]) -> None:
+    address = multiprocessing.SimpleQueue()
+    multiprocessing.Process(target=serve_model, args=[address], daemon=True).start()
+    url = address.get()
     with tempfile.TemporaryDirectory() as folder:
-        os.environ["PROMPTASSAY_HOME"] = folder
+        os.environ.update(PROMPTASSAY_HOME=folder, ANTHROPIC_API_BASE=url, ANTHROPIC_API_KEY="none")
         (root := Path(folder).resolve()).joinpath("config.toml").write_text(
-            f'model = "m"\n[models.m]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
+            'model = "m"\njobs = 32\nmaxCallsPerSave = 9999\nmaxCostPerSave = 9\n'
+            f'[models.m]\nbaseUrl = "{url}"\ntrusted = true\n'
         )
-        print("| Prompt | Keystroke to diagnostics | Code actions | Hover | Lens |")
-        for kilobytes in (20, 300):
-            await on_text(root, kilobytes)
+        print("At the 95th percentile, each with its ratio to the target.")
+        for part in arguments[:1] or PARTS:
+            asyncio.run(PARTS[part](root, arguments[1:]))
 
 
 if __name__ == "__main__":
-    asyncio.run(main())
+    main(sys.argv[1:])

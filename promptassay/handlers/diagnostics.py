@@ -21,7 +21,7 @@ from promptassay.text.spans import Span
 from promptassay.workflows.check import check, unknown_rules
 from promptassay.workflows.workspace import Subject, Workspace
 
-_TYPING_PAUSE = 0.03
+TYPING_PAUSE = 0.03
 _RELATED_CASES = 2
 _CASES_MARKED = 500
 _SEVERITIES = {
@@ -34,7 +34,7 @@ _SEVERITIES = {
 
 def recheck(server: PromptServer, path: Path, *, at_once: bool = False) -> None:
     """Read a file again, as a prompt or as something that prompts use. No model is called."""
-    server.start(("check", path), _recheck(server, path, 0 if at_once else _TYPING_PAUSE))
+    server.start(("check", path), _recheck(server, path, 0 if at_once else TYPING_PAUSE))
 
 
 def recheck_all(server: PromptServer) -> None:
