@@ -2,7 +2,7 @@
 
 Usage: python -m benchmarks.startup
 
-Each of the examples is opened with a misspelt variable. Memory is that of the server and its
+Each of the examples is opened with a broken tag. Memory is that of the server and its
 children, once the editor has had its lenses.
 """
 
@@ -18,7 +18,7 @@ from tests.conftest import COMMAND
 from tests.support.editor import connect
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
-TRIES = 9
+TRIES = 7
 BARE = """\
 from lsprotocol import types as lsp
 from pygls.lsp.server import LanguageServer
@@ -57,23 +57,15 @@ async def main() -> None:
         (bare := root.parent / "bare").write_text(f"#!{sys.executable}\n{BARE}")
         bare.chmod(0o700)
         shutil.copytree(EXAMPLES, root, dirs_exist_ok=True)
-        heading(
-            "Prompt", "First diagnostic", "Bare pygls", "Ratio", "Memory", "With lenses", "Bare"
-        )
-        for prompt in sorted([*root.glob("**/triage.prompt*"), *root.glob("**/booking.*md")]):
+        heading("Prompt", "First diagnostic", "Bare pygls", "Ratio", "Memory", "With lenses")
+        for prompt in sorted([*root.glob("*/*.prompt"), *root.glob("*/*.md")]):
             tries = [
                 [*await start(COMMAND, root, prompt), *await start(str(bare), root, prompt)]
                 for _ in range(TRIES)
             ]
-            ours, first, later, theirs, least, _ = map(statistics.median, zip(*tries, strict=True))
-            sizes = (f"{size:.0f} MB" for size in (first, later, least))
-            row(
-                f"`{prompt.name}`",
-                f"{ours:.2f} s",
-                f"{theirs:.2f} s",
-                f"{ours / theirs:.2f}x",
-                *sizes,
-            )
+            ours, first, later, theirs, *_ = map(statistics.median, zip(*tries, strict=True))
+            times = (f"{ours:.2f} s", f"{theirs:.2f} s", f"{ours / theirs:.2f}x")
+            row(f"`{prompt.name}`", *times, f"{first:.0f} MB", f"{later:.0f} MB")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,8 @@
-"""LSP features, a file each: convert, call a workflow, convert back."""
+"""LSP features, a file each: convert, call a workflow, convert back.
+
+A workflow that needs the judge or the writer is imported where it is called, so that the first
+diagnostics do not wait for those.
+"""
 
 from promptassay.handlers import (
     apply_patch,

@@ -8,7 +8,6 @@ from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.commands import BLAME, Arguments
 from promptassay.server.app import PromptServer
 from promptassay.text.spans import Span
-from promptassay.workflows.blame import Blaming
 
 
 def register(server: PromptServer) -> None:
@@ -35,6 +34,8 @@ def register(server: PromptServer) -> None:
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
+    from promptassay.workflows.blame import Blaming
+
     async with running(server, prompt_at(server, arguments.uri), "Blaming", token) as run:
         document, within = run.document, None
         if given := arguments.range:

@@ -14,9 +14,6 @@ from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.commands import COMPARE, Arguments
 from promptassay.protocol.comparison import Lineup, SlotRole
 from promptassay.server.app import PromptServer
-from promptassay.workflows.casting import Wishes
-from promptassay.workflows.compare import plan_comparison, preview, require_cases
-from promptassay.workflows.revision import Revision
 from promptassay.workflows.versions import list_versions
 
 _RUN, _CHANGE = "Compare", "Change a role"
@@ -42,6 +39,9 @@ async def _command(
 
 
 async def _compare(run: Run, arguments: Arguments) -> Any:
+    from promptassay.workflows.casting import Wishes
+    from promptassay.workflows.compare import plan_comparison, preview, require_cases
+
     given = [arguments.against] if isinstance(arguments.against, str) else arguments.against
     require_cases(run.subject)
     named = given or ([] if run.subject.suite.slots else [await _pick_other(run)])
@@ -80,6 +80,8 @@ async def _ask(run: Run, question: str, options: list[str]) -> str:
 
 
 async def _pick_other(run: Run) -> str:
+    from promptassay.workflows.revision import Revision
+
     job, subject = run.job, run.subject
     earlier = [v for v in list_versions(job.context.history, subject.source) if not v.current]
     options = {

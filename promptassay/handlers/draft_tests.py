@@ -10,7 +10,6 @@ from promptassay.handlers.evaluate import evaluate_now
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.commands import DRAFT_TESTS, Arguments
 from promptassay.server.app import PromptServer
-from promptassay.workflows.draft_tests import draft_tests
 
 
 def register(server: PromptServer) -> None:
@@ -20,6 +19,8 @@ def register(server: PromptServer) -> None:
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
+    from promptassay.workflows.draft_tests import draft_tests
+
     try:
         prompt = prompt_at(server, arguments.uri)
         async with running(server, prompt, "Drafting tests for", token) as run:

@@ -1,6 +1,6 @@
 """`promptassay.optimize`."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from lsprotocol import types as lsp
 
@@ -12,8 +12,10 @@ from promptassay.handlers.runs import Run, prompt_at, running
 from promptassay.protocol.commands import OPTIMIZATION_NOTIFICATION, OPTIMIZE, Arguments
 from promptassay.protocol.optimization import Optimization
 from promptassay.server.app import PromptServer
-from promptassay.workflows.optimize import Goal, estimate_optimizing, optimize
-from promptassay.workflows.outcome import Optimized
+
+if TYPE_CHECKING:
+    from promptassay.workflows.optimize import Goal
+    from promptassay.workflows.outcome import Optimized
 
 
 def register(server: PromptServer) -> None:
@@ -23,6 +25,8 @@ def register(server: PromptServer) -> None:
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
+    from promptassay.workflows.optimize import Goal, estimate_optimizing
+
     reference = Choice(arguments.reference, "`reference`", False) if arguments.reference else None
     goal = Goal(arguments.rounds, arguments.shorten, reference, arguments.focus or None)
     title = "Shortening" if goal.shorten else "Optimising"
@@ -45,7 +49,9 @@ async def _command(
     return {**change, "optimization": result.state.wire(), **evaluation}
 
 
-async def _watched(run: Run, goal: Goal) -> Optimized:
+async def _watched(run: Run, goal: "Goal") -> "Optimized":
+    from promptassay.workflows.optimize import optimize
+
     if run.state.optimizing:
         raise AssayError(f"{run.document.path.name} is already being optimised.")
 

@@ -12,7 +12,6 @@ from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import ITERATE, REWRITE, Arguments
 from promptassay.server.app import PromptServer
 from promptassay.text.prose import excerpt
-from promptassay.workflows.rewrite import rewrite
 
 
 def register(server: PromptServer) -> None:
@@ -27,6 +26,8 @@ async def _command(
     *,
     one_improvement: bool,
 ) -> Any:
+    from promptassay.workflows.rewrite import rewrite
+
     try:
         async with running(server, prompt_at(server, arguments.uri), "Rewriting", token) as run:
             last = run.state.assessment

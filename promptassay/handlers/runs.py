@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from lsprotocol import types as lsp
 
@@ -26,8 +27,10 @@ from promptassay.server.documents import Document, path_of
 from promptassay.server.editor_host import EditorHost
 from promptassay.server.state import PromptState
 from promptassay.workflows.engine import Job
-from promptassay.workflows.evaluate import Stage, evaluate, recall
 from promptassay.workflows.workspace import Subject
+
+if TYPE_CHECKING:
+    from promptassay.workflows.evaluate import Stage
 
 _run_numbers = itertools.count(1)
 
@@ -57,6 +60,8 @@ class Run:
     number: int
 
     async def evaluate(self, focus: str | None, *, reuse: bool) -> Assessment:
+        from promptassay.workflows.evaluate import evaluate
+
         try:
             return await evaluate(self.job, self.subject, focus, reuse=reuse, listener=self.show)
         except AssayError as error:
@@ -67,6 +72,8 @@ class Run:
 
     async def recall(self) -> None:
         """Show this text's result if it is known without a call, unless it is shown already."""
+        from promptassay.workflows.evaluate import recall
+
         last = self.state.assessment
         if not last or last.prompt.text != self.document.text:
             known = await recall(self.job, self.subject, last.focus if last else None)
@@ -83,7 +90,7 @@ class Run:
     def _is_newest(self) -> bool:
         return self.number >= self.state.newest_run
 
-    def show(self, stage: Stage, assessment: Assessment) -> None:
+    def show(self, stage: "Stage", assessment: Assessment) -> None:
         """A slow older run never overwrites a newer one."""
         if not self._is_newest:
             return

@@ -8,11 +8,9 @@ from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Assessment, digest
 from promptassay.store.database import StoreFailed
 from promptassay.workflows.engine import Job
-from promptassay.workflows.fixes import Fixing
 from promptassay.workflows.measure import OfText, OnCases, prepare
 from promptassay.workflows.standing import Side, against_previous
 from promptassay.workflows.workspace import Subject
-from promptassay.writer.guard import Guard
 
 Stage = Literal["running", "measured", "finished"]
 
@@ -62,6 +60,10 @@ async def evaluate(
     assessment = publish("measured", _as_version(job, assessment))
     if not fixes:
         return assessment
+    # Only now, so that the first call does not wait for the writer to be imported.
+    from promptassay.workflows.fixes import Fixing
+    from promptassay.writer.guard import Guard
+
     ran = Side("", measurement.bench, measurement.run) if isinstance(measurement, OnCases) else None
     fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.files), ran, assessment)
     assessment = await fixing.run() if assessment.findings else assessment
