@@ -1,144 +1,97 @@
-"""Times each feature through the CLI and through LSP, against what the model's latency allows.
+"""Times each command through the CLI and through LSP.
 
 Usage: python -m benchmarks.latency [CASES ...]
 
-The model is a loopback endpoint that takes 300 ms a call. Each case has one code check and three
-judged criteria, so it needs two calls in sequence. Comparing two prompts needs six, in three steps.
+For a command that calls a model, the endpoint takes 300 ms a call, and the floor is the time that
+the calls which it made must take at full concurrency. Other commands run on ten times the cases.
 """
 
 import asyncio
-import math
-import os
+import statistics
 import sys
-import tempfile
-import time
-from collections.abc import Awaitable, Callable
-from itertools import product
 from pathlib import Path
-from subprocess import DEVNULL
 
+from benchmarks.rig import JOBS, SlowEndpoint, floor, heading, measure, row, scratch, timed
+from benchmarks.support_desk import script, write_desk
 from tests.conftest import COMMAND
-from tests.support import desk
 from tests.support.editor import connect
-from tests.support.endpoint import Call, Endpoint
 
-LATENCY, JOBS = 0.3, 16
-PROMPT = "Answer the customer kindly.\n\nMessage: {{message}}\n"
-CRITERIA = "criteria: [must: Is polite, must: Invents nothing, important: Gives a next step]\n"
-
-
-def slow(reply: object) -> Callable[[Call], object]:
-    def answer(call: Call) -> object:
-        time.sleep(LATENCY)
-        return reply(call) if callable(reply) else reply
-
-    return answer
-
-
-def floor(cases: int, calls: int = 2, steps: int = 2) -> float:
-    return LATENCY * max(steps, math.ceil(calls * cases / JOBS))
-
-
-async def timed(work: Awaitable[object]) -> float:
-    started = time.perf_counter()
-    await work
-    return time.perf_counter() - started
+# The name in LSP, and the least number of calls that must follow each other.
+CALLING = {
+    "eval": ("evaluate", 5),
+    "compare": ("compare", 3),
+    "rewrite": ("rewriteFromEvaluation", 6),
+    "optimize": ("optimize", 9),
+    "blame": ("blame", 4),
+    "draft": ("draftTests", 1),
+    "models": (None, 1),
+}
+FORMATS = ("text", "json", "sarif", "junit", "github", "markdown", "html")
+STORED = {
+    "render": "preview",
+    "history": "history",
+    "history --restore v1": "restoreVersion",
+    "eval --dry-run": None,
+    **{f"eval --format {name}": "showReport" if name == "html" else None for name in FORMATS},
+}
 
 
-async def command(*arguments: str) -> None:
-    process = await asyncio.create_subprocess_exec(
-        COMMAND, *arguments, stdout=DEVNULL, stderr=DEVNULL
-    )
-    if await process.wait():
-        sys.exit(f"promptassay {' '.join(arguments)} failed")
-
-
-async def on_cases(root: Path, cases: int) -> None:
-    check = "[{type: contains, value: Sorry}]"
-    rows = "".join(
-        f"- {{vars: {{message: n{cases} {n}}}, assert: {check}}}\n" for n in range(cases)
-    )
-    (root / "a.tests.yaml").write_text(f"{CRITERIA}tests:\n{rows}")
-    (path := root / "a.prompt").write_text(PROMPT)
-    cold = await timed(command("eval", str(path)))
-    cached = await timed(command("eval", str(path)))
-    async with connect(root) as editor:
+async def in_editor(path: Path, name: str, times: int = 1, **arguments: object) -> float:
+    """Once the server has read the file, as it has long before anyone chooses a command."""
+    async with connect(path.parent, f"--jobs={JOBS}") as editor:
         uri = editor.open(path)
-        await editor.evaluated(uri, 600)
-        editor.replace(uri, "kindly", "warmly")
-        edited = await timed(editor.evaluated(uri, 600))
-        unchanged = await timed(editor.evaluated(uri, 600))
-    ratios = (seconds / floor(cases) for seconds in (cold, cached, edited, unchanged))
-    print(f"| {cases} | {floor(cases):.1f} s |", " | ".join(f"{r:.2f}x" for r in ratios), "|")
-
-
-async def on_compare(root: Path, cases: int) -> None:
-    rows = "".join(f"- {{message: c{cases} {n}}}\n" for n in range(cases))
-    (root / "c.tests.yaml").write_text(f"{CRITERIA}tests:\n{rows}")
-    new, old = root / "c.prompt", root / "old.prompt"
-
-    def write(*words: str) -> None:
-        for path, word in zip((new, old), words, strict=True):
-            path.write_text(PROMPT.replace("kindly", word))
-
-    write("gently", "firmly")
-    by_cli = await timed(command("compare", str(new), f"--against={old}"))
-    write("softly", "boldly")
-    async with connect(root) as editor:
-        editor.answer, uri = "Compare", editor.open(new)
+        await editor.until(lambda: uri in editor.diagnostics, 600)
         await editor.lenses(uri)
-        by_lsp = await timed(editor.command("compare", uri, against=[old.name]))
-    least = floor(cases, 6, 3)
-    print(f"| {cases} | {least:.1f} s | {by_cli / least:.2f}x | {by_lsp / least:.2f}x |")
+        await asyncio.sleep(1.5)
+        arguments |= {"apply": False, "show": False}
+        tries = [await timed(editor.command(name, uri, **arguments)) for _ in range(times)]
+        return statistics.median(tries)
 
 
-async def on_rounds(root: Path, cases: int, endpoint: Endpoint) -> None:
-    """Here the floor is that of the calls that were made, all at full concurrency."""
-    script, cells = dict(endpoint.script), []
-    async with connect(root) as editor:
-        for number, (name, by_cli) in enumerate(product(("optimize", "blame"), (True, False))):
-            text = f"Run {cases} {number}. Be calm. {desk.PROMPT}"
-            written = {"rewrite": text.replace("well.", "well. Use tact.")}
-            path = desk.desk(root, endpoint, *["tact" * (name == "optimize")] * cases, prompt=text)
-            written |= {"target": desk.target, "patches": desk.adding("Be loud.", "Use tact.")}
-            endpoint.script = {kind: slow(reply) for kind, reply in written.items()}
-            endpoint.calls.clear()
-            work = (
-                command(name, str(path))
-                if by_cli
-                else editor.command(name, path.as_uri(), apply=False)
-            )
-            seconds, calls = await timed(work), len(endpoint.calls)
-            cells.append(f"{seconds / floor(calls, 1, 1):.2f}x of {calls} calls")
-    endpoint.script = script
-    print(f"| {cases} |", " | ".join(cells), "|")
+def calling(endpoint: SlowEndpoint, command: str, cases: int, by_cli: bool) -> str:
+    name, steps = CALLING[command]
+    if not (by_cli or name):
+        return ""
+    with scratch(endpoint.url) as root:
+        path, against = write_desk(root, cases), ["old.prompt"] * (command == "compare")
+        path = path.with_stem("old") if command == "draft" else path
+        if by_cli:
+            flags = [f"--jobs={JOBS}", *(f"--against={other}" for other in against)]
+            seconds = measure([COMMAND, command, path, *flags], root).seconds
+        else:
+            seconds = asyncio.run(in_editor(path, name, against=against))
+    calls, _ = endpoint.take_counts()
+    least = floor(calls, steps)
+    return f"{seconds / least:.2f}x of {least:.1f} s"
 
 
-async def main(sizes: list[int]) -> None:
-    verdicts = [{"reason": "Fine.", "pass": True}] * 3
-    endpoint = Endpoint(
-        target=slow(lambda call: f"Sorry about that. {call.text}"),
-        criteria=slow(verdicts),
-        pair=slow({"reason": "Alike.", "winner": "tie"}),
-    )
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ["PROMPTASSAY_HOME"] = folder
-        (root := Path(folder).resolve()).joinpath("config.toml").write_text(
-            f'model = "m"\njobs = {JOBS}\nmaxCallsPerSave = 9999\nmaxCallsPerDay = 99999\n'
-            "maxCallsPerCommand = 9999\n"
-            f'[models.m]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
-        )
-        print("| Cases | Floor | `eval` | `eval`, cached | Save after an edit | Save, unchanged |")
-        for cases in sizes:
-            await on_cases(root, cases)
-        print("| Cases | Floor | `compare` | Compare in the editor |")
-        for cases in sizes[:2]:
-            await on_compare(root, cases)
-        print("| Cases | `optimize` | In the editor | `blame` | In the editor |")
-        for cases in (18, 300):
-            (place := root / f"rounds{cases}").mkdir()
-            await on_rounds(place, cases, endpoint)
+def stored(endpoint: SlowEndpoint, cases: int) -> list[list[str]]:
+    """For each command, the cells of the CLI and of the editor."""
+    with scratch(endpoint.url) as root:
+        path, cells = write_desk(root, cases), []
+        for text in (root / "old.prompt").read_text(), path.read_text():
+            path.write_text(text)
+            measure([COMMAND, "eval", path, "--no-fixes"], root)
+        for command, name in STORED.items():
+            flags = ["--no-fixes"] * command.startswith("eval")
+            seconds = measure([COMMAND, *command.split(), path, *flags], root).seconds
+            by_lsp = name and asyncio.run(in_editor(path, name, 3, version=1))
+            cells.append([f"{seconds:.2f} s", f"{1000 * by_lsp:,.0f} ms" if name else ""])
+        return cells
+
+
+def main(sizes: list[int]) -> None:
+    slow, fast = SlowEndpoint(script), SlowEndpoint(script, 0)
+    heading("Command", *(cell for n in sizes for cell in (f"{n:,} cases", "In the editor")))
+    for command in CALLING:
+        cells = (calling(slow, command, n, by_cli) for n in sizes for by_cli in (True, False))
+        row(f"`{command}`", *cells)
+    sizes = [10 * n for n in sizes]
+    columns = [stored(fast, n) for n in sizes]
+    heading("Command", *(cell for n in sizes for cell in (f"{n:,} cases", "In the editor")))
+    for command, *pairs in zip(STORED, *columns, strict=True):
+        row(f"`{command}`", *(cell for pair in pairs for cell in pair))
 
 
 if __name__ == "__main__":
-    asyncio.run(main([int(size) for size in sys.argv[1:]] or [8, 100, 2000]))
+    main([int(size) for size in sys.argv[1:]] or [12, 120])
