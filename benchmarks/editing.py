@@ -17,7 +17,8 @@ import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Awaitable, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
@@ -73,6 +74,21 @@ def write_prompt(path: Path, text: str, cases: int) -> Path:
     return path
 
 
+@asynccontextmanager
+async def light_editor(root: Path, *flags: str) -> AsyncIterator[Editor]:
+    """It decodes only the first diagnostics: hundreds would hold up the client itself."""
+    async with connect(root, *flags) as editor:
+        structure = editor.client.protocol.structure_message
+
+        def shortened(data: dict) -> object:
+            if data.get("method") == lsp.TEXT_DOCUMENT_PUBLISH_DIAGNOSTICS:
+                del data["params"]["diagnostics"][30:]
+            return structure(data)
+
+        editor.client.protocol.structure_message = shortened
+        yield editor
+
+
 async def ask_all(editor: Editor, uri: str, at: lsp.Position, samples: Samples) -> None:
     samples["actions"].append(await milliseconds(editor.actions(uri, lsp.Range(at, at))))
     samples["hover"].append(await milliseconds(editor.hover(uri, at)))
@@ -102,7 +118,7 @@ async def keystroke(editor: Editor, uri: str, at: lsp.Position, key: str) -> Non
 async def while_typing(root: Path, format: str, kilobytes: int) -> str:
     name, text = joined(format, 1000 * kilobytes)
     path, samples = write_prompt(root / f"{format}{kilobytes}" / name, text, 4), defaultdict(list)
-    async with connect(root) as editor:
+    async with light_editor(root) as editor:
         uri = editor.open(path)
         await editor.evaluated(uri, 600)
         await editor.idle()
@@ -123,7 +139,7 @@ async def while_typing(root: Path, format: str, kilobytes: int) -> str:
 async def while_evaluating(root: Path, title: str, cases: int, model: str) -> str:
     path = write_prompt(root / f"{cases}-{model[0]}" / "a.prompt", PROMPT, cases)
     samples = defaultdict(list)
-    async with connect(root, f"--model={model}") as editor:
+    async with light_editor(root, f"--model={model}") as editor:
         uri = editor.open(path)
         await editor.until(lambda: uri in editor.diagnostics)
         evaluation = asyncio.create_task(editor.evaluated(uri, 600))

@@ -4,6 +4,7 @@ import click
 
 from promptassay.cli import options
 from promptassay.config import Flags
+from promptassay.tuning import tune_for_latency
 
 
 @click.command("serve")
@@ -22,4 +23,5 @@ def command(flags: Flags) -> None:
 
     server = PromptServer(flags)
     register_all(server)
+    tune_for_latency()
     server.run()

@@ -1,5 +1,6 @@
 """From a prompt and a case's variables to the messages that a model receives."""
 
+import asyncio
 import json
 import re
 import secrets
@@ -35,14 +36,13 @@ _A_LIST_OF_MESSAGES = lazy(r"\s*(?:\[\s*\{|- role:)")
 async def render(
     prompt: Prompt, cases: Sequence[Mapping[str, Any]], files: Files, sandbox: Sandbox
 ) -> list[Rendered]:
-    inputs = [bind(prompt, variables) for variables in cases]
-    filled: list[Rendered] = []
-    for at in range(0, len(inputs), _BATCH):
-        filled += await _fill(prompt, inputs[at : at + _BATCH], files, sandbox)
-    return [
-        _or_error(partial(_messages, prompt, turns, values))
-        for turns, values in zip(filled, inputs, strict=True)
-    ]
+    rendered: list[Rendered] = []
+    for at in range(0, len(cases), _BATCH):
+        inputs = [bind(prompt, variables) for variables in cases[at : at + _BATCH]]
+        filled = zip(await _fill(prompt, inputs, files, sandbox), inputs, strict=True)
+        rendered += [_or_error(partial(_messages, prompt, *one)) for one in filled]
+        await asyncio.sleep(0)  # plain placeholders never wait, and would starve the editor
+    return rendered
 
 
 async def warm_up(prompt: Prompt, sandbox: Sandbox) -> bool:

@@ -68,7 +68,7 @@ class Bench:
             suite, focus = Suite(), None
         target = target or await job.model("model", prompt)
         schema = await output_schema(prompt, job.sandbox)
-        derived = [derive(variant, schema) for variant in prompt.variants]
+        derived = [await asyncio.to_thread(derive, variant, schema) for variant in prompt.variants]
         suite = replace(suite, genre=genre_of(suite, derived[0], prompt.template))
         rubrics = [
             compile_rubric(suite, checks, variant.template, focus)
@@ -115,12 +115,16 @@ class Bench:
         prompt, files, cases = self.prompt, self.files, self.cases
         for problem in prompt.problems:
             raise AssayError(f"The changed text cannot be read: {problem.message}")
-        skipped = {
-            i: self._not_run(c) for i, c in enumerate(cases) if not self.grader.is_worth_a_call(c)
-        }
+        skipped = await asyncio.to_thread(self._not_worth_a_call)
         wanted = [index for index in range(len(cases)) if index not in skipped]
         requests = await requests_for(prompt, cases, wanted, self.schema, files, self.job.sandbox)
         return Run(cases, requests, skipped)
+
+    def _not_worth_a_call(self) -> dict[int, list[Mark]]:
+        cases = enumerate(self.cases)
+        return {
+            i: self._not_run(case) for i, case in cases if not self.grader.is_worth_a_call(case)
+        }
 
     def _not_run(self, case: Case) -> list[Mark]:
         own = [c for c in self.grader.criteria(case) if c.origin == "case"]
@@ -195,6 +199,7 @@ class Bench:
                 by_status = {status_of(self.cases[index], tried[1]): tried for tried in tries}
                 run.repeats |= {index: [marks for _, marks in tries]} if len(tries) > 1 else {}
                 record(index, *by_status[min(by_status, key=_WORST_FIRST.index)])
+            run.result(index)  # now, so that thousands are not made at once later
             progress(f"{title}, {(done := done + 1)}/{total}", done / total)
 
         progress(f"{title}, 0/{total}", 0)

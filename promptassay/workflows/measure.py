@@ -91,22 +91,32 @@ class OnCases:
         return await self.bench.estimate(self.run)
 
     async def take(self, so_far: Listener | None = None) -> Assessment:
-        due = 0.0
+        failure = asyncio.Event()
 
-        def stream() -> None:
+        async def stream(listener: Listener) -> None:
             """At once for the first failure; then never more than a tenth of the time."""
-            nonlocal due
-            if so_far and (start := time.monotonic()) >= due:
-                so_far(self.assessment())
-                due = start + max(0.1, 10 * (time.monotonic() - start))
+            while await failure.wait():
+                failure.clear()
+                start = time.monotonic()
+                listener(await self.assess())
+                await asyncio.sleep(max(0.1, 10 * (time.monotonic() - start)))
 
         last = self.bench.job.context.cache.latest(self._subject.prompt.path)
         failed = [i for i, case in enumerate(last.cases if last else []) if case.status == "fail"]
-        await self.bench.run(self.run, "Running cases", failed, stream)
-        return self.assessment()
+        streaming = so_far and asyncio.create_task(stream(so_far))
+        try:
+            await self.bench.run(self.run, "Running cases", failed, failure.set)
+        finally:
+            if streaming:
+                streaming.cancel()
+        return await self.assess()
 
-    def assessment(self) -> Assessment:
-        run, bench = self.run, self.bench
+    async def assess(self) -> Assessment:
+        """In a thread, as thousands of cases would hold up the editor's requests."""
+        return await asyncio.to_thread(self.assessment, self.run.so_far())
+
+    def assessment(self, run: Run | None = None) -> Assessment:
+        run, bench = run or self.run, self.bench
         results = run.results
         judged = any(
             not mark.criterion.code_check for _, marks in run.graded.values() for mark in marks

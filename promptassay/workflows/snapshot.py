@@ -28,6 +28,8 @@ class Run:
     flaky: set[int] = field(default_factory=set)
     repeats: dict[int, list[list[Mark]]] = field(default_factory=dict)
     """The marks of each run of a case that was repeated."""
+    _results: dict[int, tuple[object, CaseResult]] = field(default_factory=dict, compare=False)
+    """The last result of each case, with all that it was made from."""
 
     def held_to(self, derived: Collection[Assertion]) -> "Run":
         """Without the derived checks that are not among these."""
@@ -52,6 +54,13 @@ class Run:
         self.graded |= part.graded
         self.errors |= part.errors
         self.repeats |= part.repeats
+        self._results |= part._results
+
+    def so_far(self) -> "Run":
+        """A copy that another thread can read while this goes on."""
+        return replace(
+            self, graded={**self.graded}, errors={**self.errors}, repeats={**self.repeats}
+        )
 
     @property
     def results(self) -> list[CaseResult]:
@@ -79,6 +88,13 @@ class Run:
         return list(dict.fromkeys(filter(None, reasons)))
 
     def result(self, index: int) -> CaseResult:
+        outcome = self.graded.get(index), self.errors.get(index), self.repeats.get(index)
+        basis = *outcome, index in self.flaky
+        if not (known := self._results.get(index)) or known[0] != basis:
+            known = self._results[index] = basis, self._result(index)
+        return known[1]
+
+    def _result(self, index: int) -> CaseResult:
         case = self.cases[index]
         reply, marks = self.graded.get(index, (None, self.not_run.get(index, [])))
         failed_call = next((mark.reason for mark in marks if mark.status == "error"), None)

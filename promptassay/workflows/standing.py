@@ -115,14 +115,14 @@ async def against_previous(
             replace(before, suite=replace(before.suite, genre=bench.genre)),
         )
         if prompt.problems or len(prompt.variants) != len(subject.prompt.variants):
-            return measured.assessment()
+            return await measured.assess()
         old_bench = replace(await Bench.set_up(bench.job, before, previous.focus), samples=("",))
         run = await old_bench.plan()
     except AssayError:  # it does not run on today's cases
-        return measured.assessment()
+        return await measured.assess()
     known = run.only({index for index in run.requests if old_bench.is_stored(run, index)})
     if not known.requests:
-        return measured.assessment()
+        return await measured.assess()
     await old_bench.run(known, f"Comparing with v{previous.version}")
     run.graded, run.errors = known.graded, dict.fromkeys(run.requests.keys() - known.graded, "")
     new, old = Side("", bench, measured.run), Side(f"v{previous.version}", old_bench, run)
@@ -130,7 +130,7 @@ async def against_previous(
     unconfirmed = await confirm_flips(new, old, shared) if confirm else {}
     flips = settled(new, old, shared)
     standing = standing_of(new, old, shared, flips, confirmed(flips, unconfirmed))
-    assessment = with_standing(measured.assessment(), standing, new, old)
+    assessment = with_standing(await measured.assess(), standing, new, old)
     errors = [*dict.fromkeys([*assessment.errors, *unconfirmed.values()])]
     return assessment.model_copy(update={"errors": errors})
 
