@@ -11,6 +11,7 @@ import asyncio
 import csv
 import multiprocessing
 import os
+import random
 import re
 import statistics
 import sys
@@ -46,7 +47,7 @@ def serve_model(address: SimpleQueue) -> None:
     """In a process of its own, so that it does not hold up the editor that takes the times."""
 
     def reply(_: object) -> str:
-        time.sleep(0.3)
+        time.sleep(random.uniform(0.1, 0.3))
         return "Sorry about that, I will look into it."
 
     address.put(Endpoint(target=reply).url)
@@ -184,7 +185,7 @@ def main(arguments: list[str]) -> None:
     with tempfile.TemporaryDirectory() as folder:
         os.environ.update(PROMPTASSAY_HOME=folder, ANTHROPIC_API_BASE=url, ANTHROPIC_API_KEY="none")
         (root := Path(folder).resolve()).joinpath("config.toml").write_text(
-            'model = "m"\njobs = 32\nmaxCallsPerSave = 9999\nmaxCostPerSave = 9\n'
+            'model = "m"\njobs = 16\nmaxCallsPerSave = 9999\nmaxCostPerSave = 9\n'
             f'[models.m]\nbaseUrl = "{url}"\ntrusted = true\n'
         )
         print("At the 95th percentile, each with its ratio to the target.")

@@ -4,6 +4,7 @@ import asyncio
 import contextlib
 import os
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -111,7 +112,7 @@ def publish(server: PromptServer, prompt: Path) -> None:
         states = [server.states[p] for p, files in sources.items() if path in files]
         document = _document(server, path, states)
         marks = (d for state in states if document for d in _diagnostics(server, state, document))
-        found = list({(repr(d.range), d.message): d for d in marks}.values())
+        found = list({_identity(mark): mark for mark in marks}.values())
         uri = (
             document.uri
             if document and (document.version is not None or path not in server.marked)
@@ -127,6 +128,12 @@ def publish(server: PromptServer, prompt: Path) -> None:
         else:
             server.marked.pop(path, None)
     refresh_lenses(server)
+
+
+def _identity(mark: lsp.Diagnostic) -> object:
+    """Prompts that share a tests file may say the same of it."""
+    start, end = mark.range.start, mark.range.end
+    return start.line, start.character, end.line, end.character, mark.message
 
 
 def refresh_lenses(server: PromptServer) -> None:
@@ -168,18 +175,17 @@ def _diagnostics(
             diagnostic.related_information = _related(server, state, assessment, finding) or None
             diagnostic.data = {"id": finding.id}
             yield diagnostic
-    for index, span in failed_cases(assessment, document)[:_CASES_MARKED]:
+    for index, span in islice(failed_cases(assessment, document), _CASES_MARKED):
         message = _why(assessment.case_evidence(index)) + earlier
         yield _diagnostic(document, span, "warning", "case-failed", message)
 
 
-def failed_cases(assessment: Assessment, document: Document) -> list[tuple[int, Span]]:
+def failed_cases(assessment: Assessment, document: Document) -> Iterator[tuple[int, Span]]:
     """The index of each failed case in this file, and where it now stands."""
-    return [
-        (index, span)
-        for index, case in enumerate(assessment.cases)
-        if case.status == "fail" and (span := _place(assessment, index, document))
-    ]
+    for index, (path, _) in enumerate(assessment.case_places):
+        is_here = path == document.path and assessment.cases[index].status == "fail"
+        if is_here and (span := _place(assessment, index, document)):
+            yield index, span
 
 
 def _place(assessment: Assessment, index: int, document: Document) -> Span | None:

@@ -5,6 +5,7 @@ import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -20,6 +21,7 @@ from promptassay.handlers.diagnostics import (
     take_in,
 )
 from promptassay.models.budget import OverBudget
+from promptassay.models.openai_compatible import load_client
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import EVALUATION_NOTIFICATION
 from promptassay.server.app import PromptServer
@@ -118,6 +120,13 @@ class Run:
             )
 
 
+def _import_what_runs_need() -> None:
+    """On the loop, the first run's imports would hold up requests for a tenth of a second."""
+    load_client()
+    for workflow in ("evaluate", "fixes"):
+        import_module(f"promptassay.workflows.{workflow}")
+
+
 @asynccontextmanager
 async def running(
     server: PromptServer,
@@ -134,6 +143,7 @@ async def running(
         next(_run_numbers),
     )
     state, subject = await take_in(server, workspace, path)
+    await asyncio.to_thread(_import_what_runs_need)
     task = asyncio.current_task()
     assert task
     host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)

@@ -8,7 +8,7 @@ from itertools import islice, takewhile
 from pathlib import Path
 
 from promptassay.errors import AssayError
-from promptassay.text.files import read_text
+from promptassay.text.files import is_within, read_text
 from promptassay.text.globs import matches
 
 _MAX_FOLDERS = 2000
@@ -36,9 +36,9 @@ class Files:
         return self.text(real)
 
     def permits(self, real: Path) -> bool:
-        return real.is_relative_to(self.root) and not any(
+        return is_within(real, self.root) and not any(
             part == ".git" or ".env" in (part[:4], part[-4:])
-            for part in map(str.casefold, real.relative_to(self.root).parts)
+            for part in map(str.casefold, real.parts[len(self.root.parts) :])
         )
 
     def exists(self, path: Path) -> bool:
@@ -67,7 +67,7 @@ class Files:
     def folders_above(self, path: Path) -> Iterator[Path]:
         """The file's folder, and each one around it up to the workspace's."""
         yield path.parent
-        yield from (f for f in path.parent.parents if f.is_relative_to(self.root))
+        yield from takewhile(lambda folder: is_within(folder, self.root), path.parent.parents)
 
     def nearest(self, name: str, path: Path) -> Path | None:
         """The file of this name in the first of those folders that has one."""

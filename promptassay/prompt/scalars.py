@@ -27,11 +27,11 @@ _LINE = lazy(r"\S(?:[^\r\n\x85\u2028\u2029]*\S)?")
 _PROPERTIES = lazy(r"(?:[&!]\S*\s+)*")
 
 
-class _Piece(NamedTuple):
-    """Visible text. Between two pieces there is white space, which YAML may have folded."""
+class _Pieces(NamedTuple):
+    """Where the runs of visible text stand. YAML may have folded the white space between two."""
 
-    said: Span
-    written: Span
+    starts: list[int]
+    ends: list[int]
 
 
 @dataclass(frozen=True)
@@ -39,34 +39,35 @@ class Scalar:
     role: str
     value: str
     node: Node
-    _pieces: tuple[_Piece, ...]
+    _said: _Pieces
+    """In the value."""
+    _written: _Pieces
+    """The same in the file."""
 
     @staticmethod
     def of(text: str, node: Node, role: str) -> "Scalar":
         """`node` holds more than white space."""
         value = node.text("A message's content")
-        return Scalar(role, value, node, tuple(_align(text, node, value)))
+        return Scalar(role, value, node, *_align(text, node, value))
 
     @property
     def span(self) -> Span:
         """In the file, without quotes."""
-        return Span(self._pieces[0].written.start, self._pieces[-1].written.end)
+        return Span(self._written.starts[0], self._written.ends[-1])
 
     def in_file(self, span: Span) -> Span:
-        return self._across(span, 0, 1)
+        return Span(*(_across(at, self._said, self._written) for at in (span.start, span.end)))
 
     def in_value(self, span: Span) -> Span:
-        return self._across(span, 1, 0)
+        return Span(*(_across(at, self._written, self._said) for at in (span.start, span.end)))
 
     def laid_out(self) -> str:
         """The value, padded with spaces so that it lines up with `span`."""
-        parts, last = [], self._pieces[0]
-        for piece in self._pieces:
-            if piece is not last:
-                gap = self.value[last.said.end : piece.said.start]
-                parts.append(gap.rjust(piece.written.start - last.written.end))
-            parts.append(piece.said.of(self.value).rjust(piece.written.end - piece.written.start))
-            last = piece
+        parts, said, written = [], self._said.starts[0], self._written.starts[0]
+        for start, end, file_start, file_end in zip(*self._said, *self._written, strict=True):
+            parts.append(self.value[said:start].rjust(file_start - written))
+            parts.append(self.value[start:end].rjust(file_end - file_start))
+            said, written = end, file_end
         return "".join(parts)
 
     def edits(self, text: str, changes: list[Edit]) -> list[Edit]:
@@ -117,35 +118,37 @@ class Scalar:
         right = end + len(space) if "\n" in space and after.strip() else end
         return Edit(Span(left, right), self.value[left:start] + change.text + self.value[end:right])
 
-    def _across(self, span: Span, source: int, target: int) -> Span:
-        def offset(at: int) -> int:
-            index = max(bisect_right(self._pieces, at, key=lambda p: p[source].start) - 1, 0)
-            here, there = self._pieces[index][source], self._pieces[index][target]
-            if at < here.end:
-                return there.start + min(max(at - here.start, 0), there.end - there.start - 1)
-            if at == here.end or index + 1 == len(self._pieces):
-                return there.end
-            return min(there.end + at - here.end, self._pieces[index + 1][target].start)
 
-        return Span(offset(span.start), offset(span.end))
+def _across(at: int, here: _Pieces, there: _Pieces) -> int:
+    index = max(bisect_right(here.starts, at) - 1, 0)
+    start, end = there.starts[index], there.ends[index]
+    if at < here.ends[index]:
+        return min(start + max(at - here.starts[index], 0), end - 1)
+    if at == here.ends[index] or index + 1 == len(here.starts):
+        return end
+    return min(end + at - here.ends[index], there.starts[index + 1])
 
 
 def _strings(text: str) -> Iterator[Node]:
     return parse_document(text).scalars()
 
 
-def _align(text: str, node: Node, value: str) -> Iterator[_Piece]:
+def _align(text: str, node: Node, value: str) -> tuple[_Pieces, _Pieces]:
     properties = _PROPERTIES.match(text, node.span.start)
     start, end = properties.end() if properties else node.span.start, node.span.end
     if node.style in ("|", ">"):
         start = line_end(text, start)
     elif node.style:
         start, end = start + 1, end - 1
-    at = 0
+    at, said, written = 0, _Pieces([], []), _Pieces([], [])
     for found in _PIECES.get(node.style, _LINE).finditer(text, start, end):
-        said = _unescaped(found[0]) if found.lastgroup else found[0]
-        if said.strip() and (place := value.find(said, at)) >= 0:
-            yield _Piece(Span(place, at := place + len(said)), Span(*found.span()))
+        piece = _unescaped(found[0]) if found.lastgroup else found[0]
+        if piece.strip() and (place := value.find(piece, at)) >= 0:
+            said.starts.append(place)
+            said.ends.append(at := place + len(piece))
+            written.starts.append(found.start())
+            written.ends.append(found.end())
+    return said, written
 
 
 @cache

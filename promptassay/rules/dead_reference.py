@@ -1,5 +1,6 @@
 import re
 from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 
 from promptassay.prompt.model import Prompt
@@ -15,6 +16,7 @@ from promptassay.rules.support.references import (
 )
 from promptassay.rules.support.tasks import dead_commands
 from promptassay.rules.support.tree import Tree
+from promptassay.text.files import is_within
 from promptassay.text.globs import lenient_spec
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span, occurrences
@@ -71,7 +73,7 @@ def dead_reference(context: Context) -> Iterator[Hit]:
     The fix changes it to a file or a command with a close name.
     """
     prompt, files = context.prompt, context.files
-    if prompt.format not in _FORMATS or not prompt.path.is_relative_to(files.root):
+    if prompt.format not in _FORMATS or not is_within(prompt.path, files.root):
         return
     tree, folders = Tree(files), list(files.folders_above(prompt.path))
     samples = code(context)
@@ -80,10 +82,11 @@ def dead_reference(context: Context) -> Iterator[Hit]:
 
 
 def _paths(context: Context, tree: Tree, folders: list[Path], samples: list[Span]) -> Iterator[Hit]:
-    found = list(references(context, samples))[:_MAX_REFERENCES]
+    found = list(islice(references(context, samples), _MAX_REFERENCES))
     # "In `packages/web`, edit `src/App.tsx`": a path may also start from a folder that is named.
     said = {span.of(context.prompt.unmarked) for span in samples[:_MAX_REFERENCES]}
-    named = (tree.locate(tree.root, name) for name in sorted(said) if _FOLDER.fullmatch(name))
+    at_root = sorted(name for name in said if name.partition("/")[0] in tree.listing(tree.root))
+    named = (tree.locate(tree.root, name) for name in at_root if _FOLDER.fullmatch(name))
     bases = [folder for folder in named if folder and tree.listing(folder)]
     places = {name: _places(tree, [*folders, *bases], name) for name in {r.name for r in found}}
     alive = {name for name, paths in places.items() if any(map(tree.has, paths))}
@@ -141,7 +144,7 @@ def _is_lived_in(context: Context, tree: Tree, folder: Path, depth: int = 1) -> 
     names = {n: kind for n, kind in tree.listing(folder).items() if not _INSTRUCTIONS.search(n)}
     if any(kind == "file" and folder / n != context.prompt.path for n, kind in names.items()):
         return True
-    if not depth or context.prompt.path.is_relative_to(folder):
+    if not depth or is_within(context.prompt.path, folder):
         return False
     return any(_is_lived_in(context, tree, folder / name, depth - 1) for name in names)
 

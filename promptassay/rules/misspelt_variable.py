@@ -8,6 +8,7 @@ from promptassay.rules.support.fixes import rename, respell
 from promptassay.rules.support.spelling import are_siblings, bare, closest, is_swap
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
+from promptassay.text.stretches import by_stretch
 
 _MAX_NAMES = 100
 _COMMON = (
@@ -85,18 +86,25 @@ def _lookalikes(context: Context) -> Iterator[Hit]:
 
 def _respelt(context: Context, names: list[str]) -> dict[str, str]:
     """Names with a word that is a common one, or one of the text's, with two letters swapped."""
-    if not names:
-        return {}
-    vocabulary = Counter([*context.folded.translate(_LETTERS).split(), *_COMMON, *_COMMON])
     found = {}
     for name in names:
         for part in _PART.finditer(name):
             word = part[0].lower()
-            swaps = (i for i in range(1, len(word) - 1) if vocabulary[word] < 2)
+            swaps = range(1, len(word) - 1) if _frequency(context, word) < 2 else ()
             for i in (i for i in swaps if word[i] != word[i + 1]):
-                if _swapped(word, i) in vocabulary:
+                if _frequency(context, _swapped(word, i)):
                     found[name] = _swapped(name, part.start() + i)
     return found
+
+
+def _frequency(context: Context, word: str) -> int:
+    if word in _COMMON:
+        return 2
+    return sum(counts.get(word, 0) for _, counts in by_stretch(_vocabulary, context.folded))
+
+
+def _vocabulary(text: str) -> Counter[str]:
+    return Counter(text.translate(_LETTERS).split())
 
 
 def _swapped(word: str, at: int) -> str:

@@ -1,5 +1,6 @@
 """The call that each case makes."""
 
+import asyncio
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -33,8 +34,9 @@ async def messages_for(
         for (index, case), messages in zip(own.items(), rendered, strict=True):
             if isinstance(messages, AssayError) or not messages:
                 raise CannotRender(str(messages or "The prompt renders to nothing."), case)
-            messages[0] = messages[0]._replace(content=case.around[0] + messages[0].content)
-            messages[-1] = messages[-1]._replace(content=messages[-1].content + case.around[1])
+            if any(case.around):
+                messages[0] = messages[0]._replace(content=case.around[0] + messages[0].content)
+                messages[-1] = messages[-1]._replace(content=messages[-1].content + case.around[1])
             found[index] = messages
     return dict(sorted(found.items()))
 
@@ -48,7 +50,7 @@ async def requests_for(
     sandbox: Sandbox,
 ) -> dict[int, Request]:
     """For the `wanted` cases, by index. A case that the prompt quotes makes none."""
-    quoted = quoted_cases(prompt, cases)
+    quoted = await asyncio.to_thread(quoted_cases, prompt, cases)
     rendered = await messages_for(prompt, {i: cases[i] for i in wanted}, files, sandbox)
     for index, messages in rendered.items():
         if any(message.media for message in messages):

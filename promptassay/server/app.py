@@ -3,14 +3,16 @@
 import asyncio
 import logging
 import os
-import sys
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
+from contextlib import suppress
 from pathlib import Path
+from threading import Event
 from typing import Any, NoReturn
 
 from lsprotocol import types as lsp
 from pydantic import ValidationError
 from pygls.exceptions import JsonRpcInvalidParams
+from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 
 from promptassay import __version__
@@ -20,6 +22,7 @@ from promptassay.protocol.commands import Arguments, Status
 from promptassay.server.documents import Document, path_of
 from promptassay.server.protocol import Protocol
 from promptassay.server.state import PromptState
+from promptassay.server.stdin import Stdin
 from promptassay.text.files import read_text
 from promptassay.text.lines import Encoding
 from promptassay.text.prose import printable
@@ -68,8 +71,13 @@ class PromptServer(LanguageServer):
 
     def run(self) -> NoReturn:
         logging.basicConfig(level=logging.WARNING, format="%(name)s: %(message)s")
-        self.start_io(sys.stdin.buffer, claim_stdout())
+        self.protocol.set_writer(StdoutWriter(claim_stdout()))
+        with suppress(BrokenPipeError, KeyboardInterrupt, SystemExit, EOFError):
+            asyncio.run(self._listen())
         os._exit(0 if self.protocol._shutdown else 1)  # the workers end when their pipes close
+
+    async def _listen(self) -> None:
+        await run_async(Event(), Stdin(), self.protocol, log, self.report_server_error)
 
     def supports(self, capability: str) -> Any:
         """A client capability by its dotted path, or None."""

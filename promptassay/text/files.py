@@ -48,6 +48,12 @@ def create_text(path: Path, text: str) -> None:
         raise AssayError(f"Cannot write {path}: {error.strerror}.") from None
 
 
+def is_within(path: Path, folder: Path) -> bool:
+    """As `is_relative_to` for absolute paths, and ten times as fast."""
+    inner, outer = (os.path.join(os.path.normcase(each), "") for each in (path, folder))
+    return inner.startswith(outer)
+
+
 def leads_outside(path: Path, root: Path) -> bool:
     return path.is_symlink() and not path.resolve().is_relative_to(root.resolve())
 

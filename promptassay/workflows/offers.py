@@ -66,7 +66,7 @@ class Offers:
     async def _try(self, patch: Patch) -> None:
         trial, title = self._trials[patch], f"Trying fix {[*self._trials].index(patch) + 1}"
         own = [i for f in self.findings if f.id in patch.finding_ids for i in f.reasons]
-        hopeful, counts = await trial.run(title, FIX, own), trial.tally
+        hopeful, counts = await trial.run(title, FIX, own), await trial.count()
         if hopeful and FIX.is_met(counts) and FIX.is_met(counts := await trial.as_saved(title)):
             self._helping[patch] = counts
         elif counts.errors:
@@ -95,7 +95,7 @@ class Offers:
 
     async def _try_together(self, singles: Sequence[Patch]) -> None:
         """All that do no harm alone, or else two at a time. Then less any that it can spare."""
-        harmless = [patch for patch in singles if self._trials[patch].tally.merit >= (0, 0)]
+        harmless = [p for p in singles if (await self._trials[p].count()).merit >= (0, 0)]
         order = list(dict.fromkeys([*self._ranked, *harmless]))
         pairs = [pair for pair in combinations(order, 2) if self._combined(pair) == pair]
         best = self._trials[order[0]].new if self._helping else self.measured
@@ -113,9 +113,7 @@ class Offers:
     ) -> Trial | None:
         bar, text = NO_HARM if tie else CANDIDATE, self.guard.prompt.text
         trial = await self._trial(joined(text, group, ""))
-        against = Trial(trial.new, best)
-        won = await against.run("Trying fixes together", bar) and bar.is_met(against.tally)
-        return trial if won else None
+        return trial if await Trial(trial.new, best).clears("Trying fixes together", bar) else None
 
     async def _pared(self, group: Sequence[Patch], trial: Trial) -> tuple[Sequence[Patch], Trial]:
         for idle in [patch for patch in group if patch not in self._helping]:

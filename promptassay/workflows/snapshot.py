@@ -45,7 +45,8 @@ class Run:
 
     def only(self, indexes: Collection[int]) -> "Run":
         """A run of these cases alone, which has not begun."""
-        return Run(self.cases, {i: r for i, r in self.requests.items() if i in indexes}, {})
+        wanted = set(indexes)
+        return Run(self.cases, {i: r for i, r in self.requests.items() if i in wanted}, {})
 
     def has(self, index: int) -> bool:
         return index in self.graded or index in self.errors

@@ -1,5 +1,6 @@
 """Tries another text on the cases of a measured one: a wave at a time, while there is hope."""
 
+import asyncio
 from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import takewhile
@@ -40,6 +41,10 @@ class Trial:
         pairs = {i: (old.result(i), run.result(i) if run.has(i) else None) for i in self.cases}
         return tally(pairs)
 
+    async def count(self) -> Tally:
+        """The tally from a thread, as thousands of cases would hold up the editor's requests."""
+        return await asyncio.to_thread(lambda: self.tally)
+
     async def run(
         self, title: str, bar: Bar, first: Collection[int] = (), *, probe: bool = False
     ) -> bool:
@@ -47,13 +52,16 @@ class Trial:
 
         Raises if a wave would pass a cap.
         """
-        for wave in self._waves(first):
-            if bar.is_hopeless(self.tally):
+        for wave in await asyncio.to_thread(list, self._waves(first)):
+            if bar.is_hopeless(await self.count()):
                 return False
             await self._run(title, wave)
             if probe:
                 break
-        return not bar.is_hopeless(self.tally)
+        return not bar.is_hopeless(await self.count())
+
+    async def clears(self, title: str, bar: Bar) -> bool:
+        return await self.run(title, bar) and bar.is_met(await self.count())
 
     async def run_all(self, title: str) -> None:
         await self._run(title, self.cases)
@@ -81,13 +89,13 @@ class Trial:
             return counts
         sides = (replace(side, run=side.run.held_to(own)) for side in (saved.new, saved.old))
         # Where all that it fixes is the dropped check, those cases do pass once it is saved.
-        return shared if (shared := Trial(*sides).tally).fixed else counts
+        return shared if (shared := await Trial(*sides).count()).fixed else counts
 
     async def confirm(self) -> Tally:
         """The tally, once the cases that flip by chance are out of it."""
         new, old = self.new, self.old
         unconfirmed = await confirm_flips(new, old, old.bench.requirements)
-        found = self.tally
+        found = await self.count()
         return replace(found, errors=[*found.errors, *unconfirmed.values()])
 
     def _waves(self, first: Collection[int]) -> Iterator[Sequence[int]]:
@@ -114,7 +122,7 @@ async def prune(
     async def remove(some: Sequence[T]) -> None:
         if text := without([*gone, *some]):
             trial = await Trial.of(best.bench.version(text), best)
-            if await trial.run("Trying a shorter text", NO_HARM) and NO_HARM.is_met(trial.tally):
+            if await trial.clears("Trying a shorter text", NO_HARM):
                 gone.extend(some)
                 return
         for half in (some[len(some) // 2 :], some[: len(some) // 2]) if len(some) > 1 else ():

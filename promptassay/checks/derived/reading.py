@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from promptassay.checks.derived.grammar import HOLE
 from promptassay.checks.derived.outline import Outline
@@ -57,8 +57,7 @@ class Reading:
         for start, places in by_stretch(_places, self.orders, cues):
             for cue in places:
                 at, end = start + cue.start, start + cue.end
-                fits = not near or near.search(self.orders, max(0, at - _NEARBY), end + _NEARBY)
-                if fits and (sentence := self.at(at)):
+                if (not near or self._is_near(near, at, end)) and (sentence := self.at(at)):
                     found[sentence.span.start] = sentence
         return [found[start] for start in sorted(found)]
 
@@ -98,6 +97,11 @@ class Reading:
             said = said.replace(variable, HOLE)
         return said
 
+    def _is_near(self, near: re.Pattern[str], start: int, end: int) -> bool:
+        start = max(0, start - _NEARBY)
+        behind = min(start, 1)  # for a pattern that begins at the edge of a word
+        return _holds(near, self.orders[start - behind : end + _NEARBY], behind)
+
     def _line(self, index: int) -> list[Sentence]:
         if index not in self._lines:
             start, line = self._starts[index], []
@@ -112,3 +116,8 @@ class Reading:
 
 def _places(stretch: str, cues: tuple[str, ...]) -> list[Span]:
     return [place for cue in cues if cue in stretch for place in occurrences(stretch, cue)]
+
+
+@lru_cache(maxsize=4096)
+def _holds(pattern: re.Pattern[str], passage: str, start: int) -> bool:
+    return pattern.search(passage, start) is not None

@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
 
 from promptassay.prompt.engines.jinja import EXTENSIONS
 from promptassay.prompt.syntax.scan import Include, Need, Scan, Tag, Use
@@ -9,6 +11,9 @@ from promptassay.text.lines import LineIndex, line_end
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
+
+if TYPE_CHECKING:
+    from jinja2 import Environment
 
 _OPENING = lazy(r"\{[{%#]")
 _INSIDE = r"""(?:"(?:[^"\\\n]|\\.)*+"|'(?:[^'\\\n]|\\.)*+'|(?!\{[{%]|CLOSE).)*+"""
@@ -46,7 +51,7 @@ class _Jinja:
     def scan(self, text: str, within: Span) -> Scan:
         scan = _Reader(text).read(within)
         if scan.tags and not scan.problems:
-            _validate(self.source(within.of(text)), text, within, scan)
+            _validate(self, text, within, scan)
         return scan
 
     def source(self, template: str) -> str:
@@ -64,15 +69,18 @@ class _Jinja:
 JINJA, NUNJUCKS = _Jinja(nunjucks=False), _Jinja(nunjucks=True)
 
 
-def _validate(source: str, text: str, within: Span, scan: Scan) -> None:
+def _validate(dialect: _Jinja, text: str, within: Span, scan: Scan) -> None:
     if all(tag.kind == "variable" for tag in scan.tags):
         return  # most templates, which need not wait for Jinja to be imported
-    from jinja2 import Environment, TemplateSyntaxError
+    from jinja2 import TemplateSyntaxError
 
-    environment = Environment(extensions=EXTENSIONS)
+    environment = _environment()
     scan.helpers -= {*environment.filters, *environment.tests, "load", "dump"}
+    # Jinja is slow to read text, so it gets that only to tell the line of a fault.
+    if _is_valid(dialect.source(" ".join(tag.span.of(text) for tag in scan.tags))):
+        return
     try:
-        environment.parse(source)
+        environment.parse(dialect.source(within.of(text)))
     except TemplateSyntaxError as error:
         lines = LineIndex(within.of(text))
         line = lines.line(min(error.lineno - 1, lines.position(len(lines.text))[0]))
@@ -82,6 +90,24 @@ def _validate(source: str, text: str, within: Span, scan: Scan) -> None:
         scan.complain(f"Jinja cannot read this: {why}.", tags[0] if len(tags) == 1 else place)
     except (RecursionError, ValueError):
         scan.complain("This template nests too deeply to be read.", scan.tags[0].span)
+
+
+@lru_cache(maxsize=4)
+def _is_valid(source: str) -> bool:
+    from jinja2 import TemplateSyntaxError
+
+    try:
+        _environment().parse(source)
+    except (TemplateSyntaxError, RecursionError, ValueError):
+        return False
+    return True
+
+
+@cache
+def _environment() -> "Environment":
+    from jinja2 import Environment
+
+    return Environment(extensions=EXTENSIONS)
 
 
 class _Reader:

@@ -18,6 +18,8 @@ def closest(word: str, known: Iterable[str], most: int = 2) -> str | None:
     own, best = bare(word), None
     for name in islice(known, _MAX_CANDIDATES):
         other = bare(name)
+        if abs(len(other) - len(own)) > most:
+            continue
         longer = max(len(own), len(other))
         allowed = min(most, 2 if longer >= 8 else 1 if longer >= 4 or is_swap(own, other) else 0)
         slips = OSA.distance(own, other, score_cutoff=allowed)

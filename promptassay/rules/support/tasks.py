@@ -16,6 +16,7 @@ from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
 _MAX_PACKAGES = 100
+_RUNNER = lazy(" run|make |just |pnpm |yarn ")
 _COMMAND = lazy(
     r"(?:^|(?<=[;&|] )|(?<=\$ ))[ \t]*+"
     r"(?:(npm|pnpm|yarn|bun) run(?:-script)?|(make|just|pnpm|yarn))"
@@ -61,7 +62,7 @@ def dead_commands(
     manifest_of = cache(partial(_tasks, tree, folders))
     for sample in samples:
         said = sample.of(prompt.unmarked)
-        if not any(cue in said for cue in (" run", "make ", "just ", "pnpm ", "yarn ")):
+        if not _RUNNER.search(said):
             continue
         runs_elsewhere = re.search(r"\b(?:cd|clone) ", said)
         for found in _COMMAND.finditer(said):

@@ -7,6 +7,7 @@ from pathlib import Path
 from promptassay.errors import AssayError
 from promptassay.prompt.files import Files
 from promptassay.rules.support.spelling import are_siblings, closest
+from promptassay.text.files import is_within
 
 Listing = dict[str, str]
 """For each name, `file`, `folder` or `link`."""
@@ -25,7 +26,7 @@ class Tree:
     def listing(self, folder: Path) -> Listing:
         """Empty for anything but a folder of the workspace. Links are not followed."""
         if folder not in self._listings:
-            inside = folder.is_relative_to(self.root)
+            inside = is_within(folder, self.root)
             is_folder = folder == self.root or (
                 inside and self.listing(folder.parent).get(folder.name) == "folder"
             )
@@ -60,10 +61,8 @@ class Tree:
     def _list(self, folder: Path) -> Listing:
         found = {}
         for path in self._files.unsaved:
-            if folder in path.parents:
-                found[path.relative_to(folder).parts[0]] = (
-                    "file" if path.parent == folder else "folder"
-                )
+            if is_within(path, folder) and (steps := path.parts[len(folder.parts) :]):
+                found[steps[0]] = "folder" if steps[1:] else "file"
         with suppress(OSError), os.scandir(folder) as entries:
             for entry in entries:
                 is_link = entry.is_symlink()
