@@ -1,15 +1,17 @@
 """Results as a compiler would print them: the source line, the evidence, and the fix as a diff."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from promptassay.models.budget import dollars
-from promptassay.protocol.assessment import Assessment, Finding, Source
-from promptassay.protocol.evaluation import Usage
+from promptassay.protocol.assessment import Assessment, Finding, Patch, Problem, Source
+from promptassay.protocol.evaluation import Evidence, Usage
 from promptassay.reports import comparison
 from promptassay.reports.blame import blame_lines
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.reports.ink import diff_lines, labelled, paint
+from promptassay.reports.marks import Place
 from promptassay.text.lines import LineIndex
 from promptassay.text.prose import count, excerpt
 from promptassay.text.secrets import masked
@@ -24,19 +26,24 @@ _SOURCE_WIDTH = 110
 _MESSAGES_SHOWN = 3
 
 
+@dataclass(frozen=True)
+class Row:
+    """A line, with what it is about."""
+
+    text: str
+    place: Place | None = None
+    about: Problem | Finding | None = None
+    patch: Patch | None = None
+
+
 def report_lines(report: FileReport) -> Iterator[str]:
     return map(report.masked, _lines(report))
 
 
 def _lines(report: FileReport) -> Iterator[str]:
+    flag = " (with check --fix)" if report.blame else " (with --fix)"
     for source, problem in report.problems:
-        colour = _COLOURS[problem.severity]
-        yield labelled(f"{problem.severity}[{problem.code}]", problem.message, colour)
-        yield from _source(source, problem.span, colour, problem.id)
-        if fix := problem.fix:
-            flag = " (with check --fix)" if report.blame else " (with --fix)"
-            yield labelled("fix", fix.title + flag * fix.safe, "green")
-        yield ""
+        yield from (row.text for row in problem_rows(source, problem, flag))
     name, assessment = paint(shown_path(report.path), bold=True), report.assessment
     if report.drafted and not report.written:
         yield paint(report.drafted.text)
@@ -49,7 +56,7 @@ def _lines(report: FileReport) -> Iterator[str]:
     elif report.estimate:
         yield f"{name}: {', '.join(filter(None, [str(report.estimate), report.estimate_holds]))}"
     if report.optimized:
-        yield from _optimized(report, report.optimized)
+        yield from optimized_lines(report, report.optimized)
     if report.blame:
         yield from blame_lines(report, report.blame)
     if (report.optimized or report.blame) and report.usage:
@@ -57,10 +64,15 @@ def _lines(report: FileReport) -> Iterator[str]:
     if not assessment:
         return
     for finding in [] if report.rewrite else report.findings:
-        yield from _finding(assessment, finding)
+        yield from (row.text for row in finding_rows(assessment, finding))
     if report.rewrite and report.rewrite.draft:
         yield from diff_lines(assessment.prompt.text, report.rewrite.draft.text)
         yield ""
+    yield from remark_lines(report, assessment)
+    yield from outcome_lines(report, assessment)
+
+
+def remark_lines(report: FileReport, assessment: Assessment) -> Iterator[str]:
     if assessment.comparison and not report.rewrite:
         heading, *rows = comparison.table(assessment.comparison)
         yield from [paint(heading, dim=True), *map(paint, rows), ""]
@@ -74,6 +86,10 @@ def _lines(report: FileReport) -> Iterator[str]:
         yield labelled(
             "flaky", f"{case.name} passes only sometimes: {excerpt(case.input or '', 80)}", "yellow"
         )
+
+
+def outcome_lines(report: FileReport, assessment: Assessment) -> Iterator[str]:
+    name = paint(shown_path(report.path), bold=True)
     outcome = "green" if assessment.passed else "red" if assessment.counts["fail"] else None
     yield f"{name}: {paint(assessment.summary, outcome)}"
     if report.rewrite:
@@ -88,7 +104,7 @@ def _lines(report: FileReport) -> Iterator[str]:
     yield paint(f"  {' · '.join(filter(None, facts))}", dim=True)
 
 
-def _optimized(report: FileReport, result: "Optimized") -> Iterator[str]:
+def optimized_lines(report: FileReport, result: "Optimized") -> Iterator[str]:
     if result.text:
         yield from [*diff_lines(result.original, result.text), ""]
     yield labelled(shown_path(report.path), result.summary, "green" if result.text else "yellow")
@@ -111,29 +127,45 @@ def spend(usage: Usage) -> str:
     return f"{text} · {'at most ' * usage.at_most}{dollars(usage.cost)}" if usage.cost else text
 
 
-def _finding(assessment: Assessment, finding: Finding) -> Iterator[str]:
-    colour = _COLOURS[finding.severity]
-    yield labelled(f"{finding.severity}[{finding.code}]", finding.message, colour)
-    yield from _source(assessment.prompt, finding.span, colour, finding.id)
+def problem_rows(source: Source, problem: Problem, if_safe: str = "") -> Iterator[Row]:
+    lines = list(_marked(source, problem))
+    if fix := problem.fix:
+        lines.append(labelled("fix", fix.title + if_safe * fix.safe, "green"))
+    yield from (Row(line, Place(source, problem.span), problem) for line in lines)
+    yield Row("")
+
+
+def finding_rows(assessment: Assessment, finding: Finding) -> Iterator[Row]:
+    prompt = assessment.prompt
+    own = Row("", Place(prompt, finding.span), finding)
+    yield from (replace(own, text=line) for line in _marked(prompt, finding))
     for index, case in zip(
         finding.reasons, assessment.evidence(finding, _CASES_SHOWN), strict=False
     ):
-        tests, span = assessment.place(index)
-        line = LineIndex(tests.text).position(span.start)[0] + 1
-        yield f"    {paint('=', 'blue')} {paint(f'{case.case} ({shown_path(tests.path)}:{line})')}"
-        yield from (
-            f"      {paint(f'{k:>8}', dim=True)}  {paint(excerpt(v, 200))}"
-            for k, v in case.facts.items()
-        )
+        place = Place(*assessment.place(index))
+        yield from (Row(line, place, finding) for line in _case(case, place))
     if (more := len(finding.reasons) - _CASES_SHOWN) > 0:
-        yield f"    {paint('=', 'blue')} and {count(more, 'more case')}"
+        yield replace(own, text=f"    {paint('=', 'blue')} and {count(more, 'more case')}")
     for patch in assessment.patches:
         if patch.finding_id == finding.id:
-            yield labelled("fix", patch.title, "green")
-            yield from diff_lines(
-                assessment.prompt.text, apply(assessment.prompt.text, [patch.edit]), "    "
-            )
-    yield ""
+            diff = diff_lines(prompt.text, apply(prompt.text, [patch.edit]), "    ")
+            lines = [labelled("fix", patch.title, "green"), *diff]
+            yield from (Row(line, Place(prompt, patch.anchor), finding, patch) for line in lines)
+    yield Row("")
+
+
+def _marked(source: Source, found: Problem | Finding) -> Iterator[str]:
+    colour = _COLOURS[found.severity]
+    yield labelled(f"{found.severity}[{found.code}]", found.message, colour)
+    yield from _source(source, found.span, colour, found.id)
+
+
+def _case(case: Evidence, place: Place) -> Iterator[str]:
+    line = LineIndex(place.source.text).position(place.span.start)[0] + 1
+    where = f"{case.case} ({shown_path(place.source.path)}:{line})"
+    yield f"    {paint('=', 'blue')} {paint(where)}"
+    for label, value in case.facts.items():
+        yield f"      {paint(f'{label:>8}', dim=True)}  {paint(excerpt(value, 200))}"
 
 
 def _source(source: Source, span: Span, colour: str, note: str) -> Iterator[str]:
