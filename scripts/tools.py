@@ -18,6 +18,7 @@ SPECS = {
     "node": "nodejs 22.*",
     "nvim-0.11": "nvim 0.11.*",
     "nvim-0.12": "nvim 0.12.*",
+    "helix": "helix 25.07.*",
     "code-server": "code-server 4.114.*",
     "llama.cpp": "llama.cpp >=8000 cpu*",
     # From npm, for the schemas of SARIF and JUnit that they carry.

@@ -5,6 +5,7 @@ diagnostics do not wait for those.
 """
 
 from promptassay.handlers import (
+    answers,
     apply_patch,
     blame,
     cancel,
@@ -26,7 +27,6 @@ from promptassay.handlers import (
     rewrite,
     sync,
 )
-from promptassay.server.app import PromptServer
 
 _COMMANDS = (
     evaluate,
@@ -45,6 +45,7 @@ _COMMANDS = (
 _FEATURES = (lifecycle, sync, disk, code_actions, code_lens, hover, completion, definition)
 
 
-def register_all(server: PromptServer) -> None:
+def register_all(server: answers.AskingServer) -> None:
+    answers.register(server)
     for feature in (*_FEATURES, *_COMMANDS):
         feature.register(server)

@@ -11,6 +11,7 @@ from typing import Any
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException
 
+from promptassay.handlers import helix
 from promptassay.handlers.diagnostics import recheck_all
 from promptassay.handlers.disk import watch
 from promptassay.server.app import PromptServer
@@ -46,6 +47,7 @@ def register(server: PromptServer) -> None:
 
     @server.feature(lsp.INITIALIZE)
     def initialize(params: lsp.InitializeParams) -> None:
+        helix.allow_for(server, params)
         initial.update(_section(params.initialization_options))
         server.settings = dict(initial)
         if params.process_id and sys.platform != "win32" and _is_running(params.process_id):

@@ -18,6 +18,8 @@ DRAFT_TESTS = "promptassay.draftTests"
 DISMISS = "promptassay.dismiss"
 PREVIEW = "promptassay.preview"
 SHOW_REPORT = "promptassay.showReport"
+SHOW_RESULTS = "promptassay.showResults"
+ANSWER = "promptassay.answer"
 HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 APPLY_PATCH = "promptassay.applyPatch"
@@ -41,6 +43,8 @@ class Arguments(Payload):
     patch_id: str | None = None
     version: int | str | None = None
     case: int | str | None = None
+    question: str | None = None
+    answer: str | None = None
     position: Position | None = None
     against: list[str] | str = []
     mode: Mode | None = None
