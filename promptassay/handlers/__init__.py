@@ -24,6 +24,7 @@ from promptassay.handlers import (
     optimize,
     preview,
     report,
+    results,
     rewrite,
     sync,
 )
@@ -39,6 +40,7 @@ _COMMANDS = (
     history,
     preview,
     report,
+    results,
     apply_patch,
     cancel,
 )

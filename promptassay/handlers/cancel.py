@@ -3,6 +3,7 @@
 from typing import Any
 
 from promptassay.handlers.runs import prompt_at
+from promptassay.handlers.without_lenses import tell_instead
 from promptassay.protocol.commands import CANCEL, Arguments
 from promptassay.server.app import PromptServer
 
@@ -13,4 +14,6 @@ def register(server: PromptServer) -> None:
 
 async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     state = server.states.get(prompt_at(server, arguments.uri))
-    return sum(task.cancel() for task in state.runs) if state else 0
+    stopped = sum(task.cancel() for task in state.runs) if state else 0
+    tell_instead(server, "Cancelled." if stopped else "Nothing is running.")
+    return stopped

@@ -7,6 +7,7 @@ from lsprotocol import types as lsp
 from promptassay.assist.preview import case_at
 from promptassay.handlers.answers import AskingServer, menu
 from promptassay.handlers.edits import workspace_edit
+from promptassay.handlers.status import headline
 from promptassay.prompt.formats import is_partial
 from promptassay.protocol import commands
 from promptassay.protocol.assessment import Patch
@@ -108,6 +109,9 @@ class _Actions:
         if not (is_partial(document.path) or document.uri in self._server.untitled):
             if state.running:
                 yield self._command("Cancel the run", Kind.Source, commands.CANCEL)
+            if state.assessment or state.obstacle or state.optimization or state.optimized:
+                title = f"Show the results: {excerpt(headline(state, document.text), 60)}"
+                yield self._command(title, Kind.Source, commands.SHOW_RESULTS)
             yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)
             if not state.subject.suite.cases:

@@ -9,6 +9,7 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import publish
 from promptassay.handlers.runs import prompt_at, running
+from promptassay.handlers.without_lenses import tell_standing
 from promptassay.models.budget import OverBudget
 from promptassay.protocol.commands import EVALUATE, Arguments
 from promptassay.server.app import PromptServer
@@ -73,6 +74,7 @@ async def evaluate_now(
     except AssayError as error:
         server.tell(str(error))
         return None
+    tell_standing(server, path)
     if trouble := [*assessment.errors, *assessment.fix_errors]:
         server.tell(
             trouble[0], lsp.MessageType.Error if assessment.errors else lsp.MessageType.Warning

@@ -20,6 +20,7 @@ from promptassay.handlers.diagnostics import (
     refresh_lenses,
     take_in,
 )
+from promptassay.handlers.without_lenses import tell_standing
 from promptassay.models.budget import OverBudget
 from promptassay.models.openai_compatible import load_client
 from promptassay.protocol.assessment import Assessment
@@ -113,6 +114,8 @@ class Run:
                 None,
             )
         publish(server, self.document.path)
+        if stage == "measured":
+            tell_standing(server, self.document.path)
         if stage != "running":
             server.protocol.notify(
                 EVALUATION_NOTIFICATION,
@@ -166,6 +169,8 @@ async def running(
         elif server.documents.get(path, document).text != document.text:
             recheck(server, path)  # an undo may have led back to a text with a stored result
         refresh_lenses(server)
+        if on_save and not (state.running or task.cancelling()):
+            tell_standing(server, path)
         for notice in (*workspace.config.notices, *job.context.notices):
             server.tell(notice, lsp.MessageType.Info, once=True)
         server.tell_of_the_store()

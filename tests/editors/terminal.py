@@ -68,7 +68,7 @@ class Terminal:
 
 
 @contextmanager
-def start(command, env, columns=120, rows=30):
+def start(command, env, kind=Terminal, columns=120, rows=30):
     process = pexpect.spawn(
         str(command[0]),
         [str(argument) for argument in command[1:]],
@@ -78,7 +78,7 @@ def start(command, env, columns=120, rows=30):
     )
     process.delaybeforesend = None
     try:
-        yield Terminal(process, pyte.Screen(columns, rows))
+        yield kind(process, pyte.Screen(columns, rows))
     finally:
         with suppress(pexpect.ExceptionPexpect):
             process.close(force=True)

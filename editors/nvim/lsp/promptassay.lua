@@ -1,5 +1,6 @@
-local commands = require('promptassay.commands')
 local lens = require('promptassay.lens')
+local requests = require('promptassay.requests')
+local results = require('promptassay.results')
 local server = require('promptassay.server')
 
 local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
@@ -17,13 +18,23 @@ return {
   end,
 
   commands = {
-    ['promptassay.blame'] = commands.execute_and_show_hints,
-    ['promptassay.dismiss'] = commands.execute_and_save,
-    ['promptassay.draftTests'] = commands.execute_and_save,
+    ['promptassay.blame'] = requests.execute_and_show_hints,
+    ['promptassay.dismiss'] = requests.execute_and_save,
+    ['promptassay.draftTests'] = requests.execute_and_save,
+    ['promptassay.showResults'] = function(command, context)
+      results.open(assert(vim.lsp.get_client_by_id(context.client_id)), command.arguments[1].uri, true)
+    end,
   },
 
-  capabilities = { workspace = { codeLens = { refreshSupport = true } } },
+  capabilities = {
+    workspace = { codeLens = { refreshSupport = true } },
+    experimental = { promptassay = { status = true, confirmEdits = true } },
+  },
   handlers = {
+    ['promptassay/confirmEdit'] = require('promptassay.diff').on_confirm_edit,
+    ['promptassay/evaluation'] = results.on_evaluation,
+    ['promptassay/optimization'] = results.on_optimization,
+    ['promptassay/status'] = require('promptassay.status').on_status,
     ['workspace/codeLens/refresh'] = lens.on_refresh,
     -- Neovim 0.11 ends each message with a line break, so that even a short one needs a keypress.
     ['window/showMessage'] = function(_, params)

@@ -19,13 +19,28 @@ vim.filetype.add({
   },
 })
 
+for name, link in pairs({
+  Added = 'Added',
+  Bad = 'DiagnosticError',
+  Frame = 'LineNr',
+  Good = 'DiagnosticOk',
+  Key = 'Special',
+  Muted = 'Comment',
+  Note = 'DiagnosticInfo',
+  Removed = 'Removed',
+  Title = 'Title',
+  Warning = 'DiagnosticWarn',
+}) do
+  vim.api.nvim_set_hl(0, 'Promptassay' .. name, { link = link, default = true })
+end
+
 vim.api.nvim_create_user_command('Promptassay', function(call)
   require('promptassay.commands').run(call.args)
 end, {
   nargs = '*',
   desc = 'Evaluate, compare, rewrite, optimise or blame the prompt',
   complete = function(lead, line, cursor)
-    return require('promptassay.commands').complete(lead, line:sub(1, cursor))
+    return require('promptassay.completion').complete(lead, line:sub(1, cursor))
   end,
 })
 

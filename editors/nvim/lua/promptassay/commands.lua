@@ -1,4 +1,8 @@
--- The subcommands of :Promptassay. The server shows their results and applies their edits.
+-- The subcommands of :Promptassay.
+
+local requests = require('promptassay.requests')
+local results = require('promptassay.results')
+local server = require('promptassay.server')
 
 local M = {}
 
@@ -6,54 +10,15 @@ local function warn(message)
   vim.notify(message, vim.log.levels.WARN)
 end
 
-local function request(client, bufnr, command, arguments, on_result)
-  client:request('workspace/executeCommand', { command = command, arguments = arguments }, function(err, result)
-    if err then
-      vim.notify('promptassay: ' .. err.message, vim.log.levels.ERROR)
-    elseif result and on_result then
-      on_result(result)
-    end
-  end, bufnr)
-end
-
 local function execute(client, bufnr, name, arguments, on_result)
-  arguments.uri = vim.uri_from_bufnr(bufnr)
-  request(client, bufnr, 'promptassay.' .. name, { arguments }, on_result)
-end
-
---- CI reads the settings and the tests from disk.
-local function save_changed(change)
-  if change.applied and change.uri then
-    vim.api.nvim_buf_call(vim.uri_to_bufnr(change.uri), function()
-      local saved, why = pcall(vim.cmd, 'silent update')
-      if not saved then
-        warn('promptassay: ' .. why)
-      end
-    end)
-  end
-end
-
---- For a code action or a lens whose command changes another file than the prompt.
-function M.execute_and_save(command, context)
-  local client = assert(vim.lsp.get_client_by_id(context.client_id))
-  request(client, context.bufnr, command.command, command.arguments, save_changed)
-end
-
---- Neovim's inlay hints are off until they are asked for.
-function M.execute_and_show_hints(command, context)
-  local client = assert(vim.lsp.get_client_by_id(context.client_id))
-  request(client, context.bufnr, command.command, command.arguments, function()
-    if vim.api.nvim_buf_is_loaded(context.bufnr) then
-      vim.lsp.inlay_hint.enable(true, { bufnr = context.bufnr })
-    end
-  end)
+  requests.send(client, requests.command(name, vim.uri_from_bufnr(bufnr), arguments), on_result)
 end
 
 --- The ids of the findings that hold the cursor or, failing that, touch its line.
-local function findings_at_cursor(bufnr)
+local function findings_at_cursor()
   local row, column = unpack(vim.api.nvim_win_get_cursor(0))
   local under, on_line = {}, {}
-  for _, found in ipairs(vim.diagnostic.get(bufnr, { lnum = row - 1 })) do
+  for _, found in ipairs(vim.diagnostic.get(0, { lnum = row - 1 })) do
     local id = found.source == 'promptassay' and vim.tbl_get(found, 'user_data', 'lsp', 'data', 'id')
     if id then
       local starts_before = found.lnum < row - 1 or found.col <= column
@@ -75,48 +40,60 @@ function subcommands.evaluate(client, bufnr, focus)
   execute(client, bufnr, 'evaluate', { focus = focus })
 end
 
+function subcommands.results(client, bufnr)
+  results.open(client, vim.uri_from_bufnr(bufnr), true)
+end
+
 function subcommands.rewrite(client, bufnr, focus)
   execute(client, bufnr, 'rewriteFromEvaluation', { focus = focus })
 end
 
 --- Unless the cursor singles out a finding, the server asks which one is meant.
-function subcommands.iterate(client, bufnr)
-  local ids = findings_at_cursor(bufnr)
-  execute(client, bufnr, 'iterate', { improvementId = #ids == 1 and ids[1] or nil })
+function subcommands.iterate(client, bufnr, focus)
+  local ids = findings_at_cursor()
+  execute(client, bufnr, 'iterate', { improvementId = #ids == 1 and ids[1] or nil, focus = focus })
 end
 
---- With nothing named, the server asks.
-function subcommands.compare(client, bufnr, others)
-  execute(client, bufnr, 'compare', { against = others and vim.split(others, '%s+') })
+--- Each word is a slot, or `SLOT=ROLE`. With none, the server asks.
+function subcommands.compare(client, bufnr, words)
+  local against, roles = {}, vim.empty_dict()
+  for word in (words or ''):gmatch('%S+') do
+    local slot, role = word:match('^(.+)=(%a+)$')
+    if role then
+      roles[slot] = role == 'auto' and vim.NIL or role
+    end
+    if slot ~= 'workspace' then
+      table.insert(against, slot or word)
+    end
+  end
+  execute(client, bufnr, 'compare', { against = against, roles = roles })
 end
 
 function subcommands.optimize(client, bufnr, rounds)
   execute(client, bufnr, 'optimize', { rounds = tonumber(rounds) or rounds })
 end
 
-function subcommands.shorten(client, bufnr)
-  execute(client, bufnr, 'optimize', { shorten = true })
+function subcommands.shorten(client, bufnr, rounds)
+  execute(client, bufnr, 'optimize', { rounds = tonumber(rounds) or rounds, shorten = true })
 end
 
 function subcommands.blame(client, bufnr)
-  M.execute_and_show_hints(
-    { command = 'promptassay.blame', arguments = { { uri = vim.uri_from_bufnr(bufnr) } } },
-    { client_id = client.id, bufnr = bufnr }
-  )
+  client:exec_cmd(requests.command('blame', vim.uri_from_bufnr(bufnr)), { bufnr = bufnr })
 end
 
 function subcommands.draft(client, bufnr)
-  execute(client, bufnr, 'draftTests', {}, save_changed)
+  client:exec_cmd(requests.command('draftTests', vim.uri_from_bufnr(bufnr)), { bufnr = bufnr })
 end
 
 --- Unless a case is named, the server takes the one at the cursor, or the first.
 function subcommands.preview(client, bufnr, case)
-  local position = vim.lsp.util.make_position_params(0, client.offset_encoding).position
+  local is_here = bufnr == vim.api.nvim_get_current_buf()
+  local position = is_here and vim.lsp.util.make_position_params(0, client.offset_encoding).position or nil
   execute(client, bufnr, 'preview', { case = case, position = position })
 end
 
 function subcommands.report(client, bufnr)
-  execute(client, bufnr, 'showReport', {})
+  execute(client, bufnr, 'showReport')
 end
 
 function subcommands.restore(client, bufnr, version)
@@ -136,6 +113,11 @@ function subcommands.history(client, bufnr)
   end)
 end
 
+function subcommands.status(_, bufnr)
+  local status = require('promptassay.status').of(bufnr)
+  vim.notify(status and status.detail or 'This file is neither a prompt nor the tests of one.')
+end
+
 --- Every run reports progress, whether a save, a code action or a command began it.
 function subcommands.cancel(client)
   local tokens = vim.tbl_keys(client.progress.pending)
@@ -145,27 +127,26 @@ function subcommands.cancel(client)
   vim.notify(#tokens > 0 and 'Cancelled.' or 'Nothing is running.')
 end
 
-local names = vim.tbl_keys(subcommands)
-table.sort(names)
+M.names = vim.tbl_keys(subcommands)
+table.sort(M.names)
+
+--- The buffer that a command is about, and its client. In the results, that is their prompt.
+function M.target()
+  local current = vim.api.nvim_get_current_buf()
+  local bufnr = results.prompt_of(current) or current
+  return server.client(bufnr), bufnr
+end
 
 function M.run(line)
   local name, rest = vim.trim(line):match('^(%S*)%s*(.*)$')
   if not subcommands[name] then
-    return warn('Usage: :Promptassay ' .. table.concat(names, '|'))
+    return warn('Usage: :Promptassay ' .. table.concat(M.names, '|'))
   end
-  local bufnr = vim.api.nvim_get_current_buf()
-  local client = vim.lsp.get_clients({ name = 'promptassay', bufnr = bufnr })[1]
+  local client, bufnr = M.target()
   if not client then
-    return warn(require('promptassay.server').why_not_attached())
+    return warn(server.why_not_attached())
   end
   subcommands[name](client, bufnr, rest ~= '' and rest or nil)
-end
-
-function M.complete(lead, line)
-  local past_the_name = line:match('P%a*%s+%S+%s')
-  return vim.tbl_filter(function(name)
-    return not past_the_name and vim.startswith(name, lead)
-  end, names)
 end
 
 return M

@@ -13,7 +13,11 @@ function M.wants(bufnr)
   return vim.bo[bufnr].buftype == '' and (vim.list_contains(NAMES, name) or vim.list_contains(EXTENSIONS, extension))
 end
 
-local function missing_program()
+function M.client(bufnr)
+  return vim.lsp.get_clients({ name = 'promptassay', bufnr = bufnr })[1]
+end
+
+function M.missing_program()
   local cmd = vim.lsp.config.promptassay.cmd
   if type(cmd) == 'table' and vim.fn.executable(cmd[1]) == 0 then
     return ('Cannot find `%s`. Put it on PATH, or set `cmd` in vim.lsp.config.'):format(cmd[1])
@@ -22,7 +26,7 @@ end
 
 --- Neovim itself only writes this to its log.
 function M.warn_if_missing(bufnr)
-  local message = M.wants(bufnr) and missing_program()
+  local message = M.wants(bufnr) and M.missing_program()
   if message then
     vim.schedule(function()
       vim.notify_once(message, vim.log.levels.WARN)
@@ -31,7 +35,7 @@ function M.warn_if_missing(bufnr)
 end
 
 function M.why_not_attached()
-  return missing_program()
+  return M.missing_program()
     or "promptassay is not attached here. It needs a prompt file and vim.lsp.enable('promptassay')."
 end
 
