@@ -95,6 +95,6 @@ def menu(server: AskingServer, uri: str) -> Iterator[lsp.CodeAction]:
         command = lsp.Command(as_message(title), ANSWER, arguments=[{"uri": uri, **more}])
         return lsp.CodeAction(command.title, lsp.CodeActionKind.QuickFix, command=command)
 
-    yield from map(entry, textwrap.wrap(held.text, _MENU_WIDTH))
+    yield from map(entry, textwrap.wrap(held.text, _MENU_WIDTH, break_on_hyphens=False))
     yield from (entry(f"→ {option}", question=held.id, answer=option) for option in held.options)
     yield entry("→ Close this question", question=held.id)

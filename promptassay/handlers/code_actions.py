@@ -109,8 +109,10 @@ class _Actions:
         if not (is_partial(document.path) or document.uri in self._server.untitled):
             if state.running:
                 yield self._command("Cancel the run", Kind.Source, commands.CANCEL)
-            if state.assessment or state.obstacle or state.optimization or state.optimized:
-                title = f"Show the results: {excerpt(headline(state, document.text), 60)}"
+            scored = state.assessment or state.obstacle or state.optimization
+            if scored or state.optimized or state.blame:
+                standing = f": {excerpt(headline(state, document.text), 60)}" * bool(scored)
+                title = f"Show the results{standing}"
                 yield self._command(title, Kind.Source, commands.SHOW_RESULTS)
             yield self._command("Evaluate this prompt", Kind.Source, commands.EVALUATE)
             yield self._command("Preview the messages", Kind.Source, commands.PREVIEW)

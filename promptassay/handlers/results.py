@@ -17,7 +17,7 @@ from promptassay.protocol.assessment import Finding, Problem
 from promptassay.protocol.results import ActionName, ResultLine, Results
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.marks import Place
-from promptassay.reports.results import parts, result_rows
+from promptassay.reports.results import parts, result_rows, wrapped
 from promptassay.reports.terminal import Row
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import Document
@@ -39,7 +39,7 @@ async def _command(server: PromptServer, arguments: commands.Arguments, _: objec
     results = Results(prompt=links.prompt.uri, lines=lines)
     if not arguments.show:
         return results.wire()
-    text = "".join("".join(part.text for part in line.parts) + "\n" for line in lines)
+    text = "".join(f"{wrapped(line.parts)}\n" for line in lines)
     file = await asyncio.to_thread(keep_page, "results", stem(path), ".results", text)
     if not server.show(file.as_uri()):
         server.tell(f"The results are in {file}.", lsp.MessageType.Info)
@@ -54,15 +54,16 @@ async def _report(server: PromptServer, path: Path) -> FileReport:
         if not (state := server.states.get(path)) or state.assessment:
             raise
         report = FileReport(path, problems=state.problems)
-        report.notices = [] if state.running or state.obstacle else [str(error)]
+        report.notices = [str(error)]
     state = server.states[path]
     report.error = state.obstacle
-    if state.running:
-        report.notices = ["A run is under way."]
+    report.blame = None if state.blame_is_stale(state.subject.prompt.text) else state.blame
     assessment, optimized = report.assessment, state.optimized
     texts = {state.subject.prompt.text, assessment and assessment.prompt.text}
     if optimized and texts & {optimized.original, optimized.text or optimized.original}:
         report.optimized = optimized
+    if state.running or report.error or report.optimized or report.blame:
+        report.notices = ["A run is under way."] * state.running
     if assessment:
         kept = [finding for finding in assessment.findings if finding.id not in state.dismissed]
         report.assessment = assessment.model_copy(update={"findings": kept})

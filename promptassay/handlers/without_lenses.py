@@ -17,4 +17,4 @@ def tell_instead(server: PromptServer, message: str) -> None:
 def tell_standing(server: PromptServer, prompt: Path) -> None:
     if (state := server.states.get(prompt)) and (state.assessment or state.obstacle):
         text = server.documents.get(prompt, state.subject.source).text
-        tell_instead(server, headline(state, text))
+        tell_instead(server, f"{prompt.name}: {headline(state, text)}")

@@ -1,5 +1,6 @@
 """The terminal's report for an editor's buffer: the outcome first, and styles by name."""
 
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from itertools import groupby
@@ -7,11 +8,13 @@ from itertools import groupby
 from promptassay.protocol.optimization import Optimization
 from promptassay.protocol.results import Part, Style
 from promptassay.reports import terminal
+from promptassay.reports.blame import blame_lines
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.ink import labelled
 from promptassay.reports.optimization import milestones
 from promptassay.reports.terminal import Row
 
+_FILE_WIDTH = 88
 _STYLES: dict[int | None, Style] = {1: "bad", 2: "good", 3: "warning", 4: "frame", 6: "note"}
 _IN_A_DIFF: dict[tuple[str, Style | None], Style] = {
     ("+", "good"): "added",
@@ -35,6 +38,7 @@ def _rows(report: FileReport, under_way: Optimization | None) -> Iterator[Row]:
         ],
         [labelled(*milestone, "cyan") for milestone in milestones(rounds)] if rounds else [],
         list(terminal.optimized_lines(report, optimized)) if optimized else [],
+        list(blame_lines(report, report.blame)) if report.blame else [],
         list(terminal.remark_lines(report, assessment)) if assessment else [],
     ]
     for lines in filter(None, sections):
@@ -60,3 +64,14 @@ def parts(line: str) -> list[Part]:
         styles[start:end] = [_IN_A_DIFF.get((text.plain[start], style), style)] * (end - start)
     runs = groupby(zip(text.plain, styles, strict=True), key=lambda letter: letter[1])
     return [Part(text="".join(letter for letter, _ in run), style=style) for style, run in runs]
+
+
+def wrapped(line: list[Part]) -> str:
+    """For an editor that would cut it short. A quoted line stays whole, above its carets."""
+    text = "".join(part.text for part in line)
+    if len(text) <= _FILE_WIDTH or line[0].style == "frame":
+        return text
+    indent = " " * (len(text) - len(text.lstrip()) + 2)
+    return textwrap.fill(
+        text, _FILE_WIDTH, subsequent_indent=indent, break_long_words=False, break_on_hyphens=False
+    )
