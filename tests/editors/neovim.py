@@ -2,21 +2,25 @@
 
 import socket
 import subprocess
+import time
 from contextlib import contextmanager
 
 import msgpack
 
 from tests.support.tools import PATIENCE, ROOT
 
+_SIZE = "set columns=140 lines=50"
+_INSTALL = f"vim.opt.runtimepath:append({str(ROOT / 'editors' / 'nvim')!r})"
 _CONFIG = """
-vim.opt.runtimepath:append(%r)
+vim.fn.confirm = function() return 1 end -- vim.pack asks before it installs
+%s
 vim.lsp.enable('promptassay')
 
 -- In place of a picker and a notifier, which users bring themselves.
 _G.messages = {}
 vim.notify = function(message) table.insert(_G.messages, message) end
 vim.ui.select = function(items, options, choose)
-  _G.menu = { items = items, labels = vim.tbl_map(options.format_item, items), choose = choose }
+  _G.menu = { prompt = options.prompt, items = items, labels = vim.tbl_map(options.format_item, items), choose = choose }
 end
 
 function _G.screen()
@@ -30,9 +34,15 @@ function _G.screen()
   return table.concat(rows, '\\n')
 end
 
-function _G.text()
-  local line_end = vim.bo.fileformat == 'dos' and '\\r\\n' or '\\n'
-  return table.concat(vim.api.nvim_buf_get_lines(0, 0, -1, true), line_end) .. line_end
+function _G.text(bufnr)
+  local line_end = vim.bo[bufnr or 0].fileformat == 'dos' and '\\r\\n' or '\\n'
+  return table.concat(vim.api.nvim_buf_get_lines(bufnr or 0, 0, -1, true), line_end) .. line_end
+end
+
+function _G.diffed()
+  return vim.iter(vim.api.nvim_tabpage_list_wins(0))
+    :filter(function(window) return vim.wo[window].diff end)
+    :map(vim.api.nvim_win_get_buf):map(text):totable()
 end
 """
 
@@ -74,11 +84,22 @@ class Neovim:
         """On the window's top row, with only the size of a call after it."""
         self.wait("vim.startswith(screen(), a[1] .. ' | about ')", title)
 
-    def has_text(self, text):
-        self.wait("text() == a[1]", text)
+    def has_text(self, text, name="%"):
+        self.wait("text(vim.fn.bufnr(a[2])) == a[1]", text, name)
 
     def is_told(self, text):
         self.wait("table.concat(messages):find(a[1], 1, true) ~= nil", text)
+
+    def answers_diff(self, key):
+        """Waits for the preview of a new text, and returns its two sides."""
+        self.sees("a accept   q discard")
+        sides = self.get("diffed()")
+        self.keys(key)
+        self.wait("vim.fn.tabpagenr('$') == 1")
+        return sides
+
+    def is_asked(self, text):
+        self.wait("menu and menu.prompt:find(a[1], 1, true) ~= nil", text)
 
     def choose(self, start):
         """Picks from the menu that opens, and returns all of its entries."""
@@ -98,18 +119,22 @@ class Neovim:
 
 
 @contextmanager
-def start(program, folder, env):
+def start(program, folder, env, install=_INSTALL):
     """`folder` takes Neovim's config and state."""
     folder.mkdir()
-    (config := folder / "init.lua").write_text(_CONFIG % str(ROOT / "editors" / "nvim"))
+    (config := folder / "init.lua").write_text(_CONFIG % install)
     own = {f"XDG_{kind}_HOME": str(folder) for kind in ("CONFIG", "DATA", "STATE", "CACHE")}
     ours, theirs = socket.socketpair()
     ours.settimeout(PATIENCE + 10)
-    command = [program, "--embed", "--headless", "-n", "-u", config, "--cmd", "set columns=140"]
+    command = [program, "--embed", "--headless", "-n", "-u", config, "--cmd", _SIZE]
     with theirs:
         process = subprocess.Popen(command, stdin=theirs, stdout=theirs, env=env | own)
     try:
-        yield (editor := Neovim(ours))
+        editor, deadline = Neovim(ours), time.monotonic() + PATIENCE
+        while not editor.get("vim.v.vim_did_enter"):  # it answers while a plugin is installed
+            assert time.monotonic() < deadline, "Neovim has not started"
+            time.sleep(0.02)
+        yield editor
         assert editor.get("vim.v.errmsg") == ""
     finally:
         ours.close()  # an embedded Neovim leaves with its channel

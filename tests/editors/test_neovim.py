@@ -2,30 +2,17 @@
 
 import os
 import shutil
-from pathlib import Path
 
 import pytest
 
 from tests.conftest import COMMAND
 from tests.editors import neovim, samples
-from tests.support import tools, triage
+from tests.support import triage
 
 pytestmark = pytest.mark.editor
 
 PASSING = "6/6 pass · better than v1 (6 fixed, 0 broke) · score 100 · mock | Compare"
 FAILING = f"{samples.LENS} | Rewrite from evaluation | Compare"
-
-
-@pytest.fixture(params=["nvim-0.11", "nvim-0.12"])
-def program(request):
-    return tools.fetched(request.param) / "bin" / "nvim"
-
-
-@pytest.fixture
-def nvim(program, tmp_path, work, endpoint):
-    path = f"{Path(COMMAND).parent}{os.pathsep}{os.environ['PATH']}"
-    with neovim.start(program, tmp_path / "nvim", os.environ | {"PATH": path}) as nvim:
-        yield nvim
 
 
 @pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])
@@ -53,6 +40,8 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     nvim.has_text(sample(triage.PROMPT))
 
     nvim.keys(":Promptassay rewrite<CR>")
+    sides = [sample(text).replace("\r", "") for text in (triage.PROMPT, triage.REWRITTEN)]
+    assert nvim.answers_diff("a") == sides
     nvim.has_text(sample(triage.REWRITTEN))
     nvim.is_told("6 fixed, 0 broke")
     assert len(nvim.messages) == 1
@@ -68,7 +57,8 @@ def test_save_fix_rewrite_and_restore(nvim, endpoint, triage_file, sample):
     nvim.wait("#vim.diagnostic.get(0) == 0 and not vim.bo.modified")
     assert triage_file.read_bytes().decode() == sample(triage.FIXED)
 
-    nvim.keys(":Promptassay restore 3<CR>")
+    assert nvim.get("vim.fn.getcompletion('Promptassay restore ', 'cmdline')") == ["v3", "v1"]
+    nvim.keys(":Promptassay restore v3<CR>")
     nvim.has_text(sample(triage.REWRITTEN))
 
 
@@ -79,6 +69,7 @@ def test_iterate_takes_the_finding_under_the_cursor(nvim, endpoint, work):
     [on_line_5] = nvim.get("vim.diagnostic.get(0, { lnum = 4 })")
 
     nvim.keys("5G:Promptassay iterate<CR>")
+    nvim.answers_diff("a")
     nvim.has_text(samples.LETTER_ITERATED)
     [request] = endpoint.of("rewrite")
     assert on_line_5["message"] in request.text
@@ -95,7 +86,7 @@ def test_evaluate_and_rewrite_take_a_focus(nvim, endpoint, triage_file):
     assert "Is it polite?" in endpoint.of("criteria")[0].text
 
     nvim.keys(":Promptassay rewrite Is it warm?<CR>")
-    nvim.wait("#messages > 0")
+    nvim.answers_diff("q")
     assert "Is it warm?" in endpoint.of("rewrite")[0].text
 
 
@@ -139,12 +130,12 @@ def test_outside_git_a_prompt_shares_its_client_with_its_tests(nvim, work, triag
 
 def test_the_command_completes_and_explains_itself(nvim, triage_file):
     complete = "vim.fn.getcompletion(a[1], 'cmdline')"
-    assert nvim.get(complete, "Promptassay re") == ["report", "restore", "rewrite"]
+    assert nvim.get(complete, "Promptassay re") == ["report", "restore", "results", "rewrite"]
     assert nvim.get(complete, "Promptassay rewrite re") == []
 
     nvim.keys(":Promptassay<CR>")
     nvim.is_told(
-        "Usage: :Promptassay blame|cancel|compare|draft|evaluate|history|iterate|optimize|preview|report|restore|rewrite|shorten"
+        "Usage: :Promptassay blame|cancel|compare|draft|evaluate|history|iterate|optimize|preview|report|restore|results|rewrite|shorten|status"
     )
     nvim.keys(":Promptassay evaluate<CR>")
     nvim.is_told("promptassay is not attached here")
@@ -264,9 +255,10 @@ def test_optimise_then_blame_and_remove_what_hurts(nvim, work, endpoint):
     nvim.open(samples.loud_and_tactless(work, endpoint))
     better = samples.TACTFUL
     nvim.keys(":Promptassay optimize 1<CR>")
+    nvim.answers_diff("a")
     nvim.has_text(better)
-    nvim.is_told("held-out cases (better)")
-    nvim.keys("<CR>:Promptassay blame<CR>")
+    nvim.sees("held-out cases (better)")
+    nvim.keys(":Promptassay blame<CR>")
     nvim.is_told("1 harmful")
     nvim.keys("<CR>")
     nvim.sees("Use tact. 18 cases depend on this")

@@ -1,3 +1,4 @@
+local diff = require('promptassay.diff')
 local lens = require('promptassay.lens')
 local requests = require('promptassay.requests')
 local results = require('promptassay.results')
@@ -31,13 +32,17 @@ return {
     experimental = { promptassay = { status = true, confirmEdits = true } },
   },
   handlers = {
-    ['promptassay/confirmEdit'] = require('promptassay.diff').on_confirm_edit,
+    ['promptassay/confirmEdit'] = diff.on_confirm_edit,
     ['promptassay/evaluation'] = results.on_evaluation,
     ['promptassay/optimization'] = results.on_optimization,
     ['promptassay/status'] = require('promptassay.status').on_status,
+    ['window/showMessageRequest'] = require('promptassay.asking').on_question,
     ['workspace/codeLens/refresh'] = lens.on_refresh,
     -- Neovim 0.11 ends each message with a line break, so that even a short one needs a keypress.
     ['window/showMessage'] = function(_, params)
+      if params.message == diff.read and #params.message > vim.v.echospace then
+        return -- it stood above the diff, and is not worth a keypress again
+      end
       vim.notify(params.message, LEVELS[params.type] or vim.log.levels.INFO, { title = 'promptassay' })
     end,
     -- Neovim prints an edit's label. With the server's summary after it, that needs a keypress.

@@ -25,6 +25,7 @@ for name, link in pairs({
   Frame = 'LineNr',
   Good = 'DiagnosticOk',
   Key = 'Special',
+  Lens = 'Comment',
   Muted = 'Comment',
   Note = 'DiagnosticInfo',
   Removed = 'Removed',

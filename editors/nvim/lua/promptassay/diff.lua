@@ -1,8 +1,12 @@
 -- Shows a new text beside the prompt, and tells the server whether the user takes it.
 
+local asking = require('promptassay.asking')
 local scratch = require('promptassay.scratch')
 
 local M = {}
+
+--- The summary of the last text that was accepted.
+M.read = nil
 
 local function lines_of(text)
   return vim.split((text:gsub('^\239\187\191', ''):gsub('\r?\n$', '')), '\r?\n')
@@ -29,6 +33,7 @@ local function show(params, answer)
       vim.api.nvim_buf_delete(bufnr, { force = true })
     end
     pcall(vim.api.nvim_set_current_win, origin)
+    M.read = accepted and params.summary or nil
     answer(accepted)
   end
   local function finishing(accepted)
@@ -39,7 +44,8 @@ local function show(params, answer)
   local bar
   for _, bufnr in ipairs({ summary, old, new }) do
     bar = scratch.keys(bufnr, { { 'a', 'accept', finishing(true) }, { 'q', 'discard', finishing(false) } })
-    vim.api.nvim_create_autocmd('BufUnload', { group = group, buffer = bufnr, callback = vim.schedule_wrap(finishing(false)) })
+    local discard = vim.schedule_wrap(finishing(false))
+    vim.api.nvim_create_autocmd('BufUnload', { group = group, buffer = bufnr, callback = discard })
   end
 
   vim.cmd('tab sbuffer ' .. old)
@@ -52,35 +58,12 @@ local function show(params, answer)
   for window, title in pairs({ [left] = 'Now', [right] = ('Proposed (v%d)'):format(params.version) }) do
     vim.api.nvim_win_call(window, vim.cmd.diffthis)
     local options = vim.wo[window][0]
-    options.winbar, options.wrap, options.linebreak = title, true, true -- a prompt's lines are long
+    options.winbar, options.foldcolumn = title, '0'
+    options.wrap, options.linebreak = true, true -- a prompt's lines are long
     vim.bo[vim.api.nvim_win_get_buf(window)].syntax = vim.bo[prompt].filetype
   end
 end
 
---- Not while the user types, as their keys would answer it.
-local function when_idle(callback)
-  if vim.fn.mode(1) == 'n' and vim.fn.getcmdwintype() == '' then
-    return callback()
-  end
-  vim.api.nvim_create_autocmd('SafeState', {
-    once = true,
-    callback = vim.schedule_wrap(function()
-      when_idle(callback)
-    end),
-  })
-end
-
---- Neovim runs the handler of a request in a coroutine, and responds when that ends.
-function M.on_confirm_edit(_, params)
-  local handler = coroutine.running()
-  vim.schedule(function()
-    when_idle(function()
-      show(params, function(accepted)
-        coroutine.resume(handler, accepted)
-      end)
-    end)
-  end)
-  return coroutine.yield()
-end
+M.on_confirm_edit = asking.handler(show)
 
 return M

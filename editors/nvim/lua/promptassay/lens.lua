@@ -31,7 +31,7 @@ local function draw(bufnr, lenses)
     return (lens.command.title:gsub('%s+', ' '))
   end, lenses)
   vim.api.nvim_buf_set_extmark(bufnr, namespace, 0, 0, {
-    virt_lines = { { { table.concat(titles, ' | '), 'LspCodeLens' } } },
+    virt_lines = { { { table.concat(titles, ' | '), 'PromptassayLens' } } },
     virt_lines_above = true,
     right_gravity = false,
   })

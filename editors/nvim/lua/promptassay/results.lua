@@ -1,5 +1,6 @@
 -- The results buffer. The server writes its lines, and says what each leads to.
 
+local asking = require('promptassay.asking')
 local requests = require('promptassay.requests')
 local scratch = require('promptassay.scratch')
 
@@ -91,10 +92,7 @@ local function act(name)
   if #offered == 0 then
     return vim.notify(NONE[name])
   end
-  local function title(action)
-    return action.title
-  end
-  vim.ui.select(offered, { prompt = 'Which one?', format_item = title }, function(chosen)
+  asking.select('Which one?', offered, function(chosen)
     if chosen then
       perform(client, chosen)
     end
