@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stress lint docs tools vsix
+.PHONY: demo test stress lint docs screenshots tools vsix
 .DEFAULT_GOAL := test
 
 # Evaluate a flawed prompt on the local model, rewrite a copy, and evaluate that.
@@ -34,6 +34,10 @@ lint: .venv/installed
 # Rewrite the generated reference pages.
 docs: .venv/installed
 	$(BIN)/python scripts/reference.py
+
+# Take the pictures in docs/images/ again. `make screenshots ARGS=helix` takes one.
+screenshots: tools
+	$(BIN)/python -m scripts.screenshots $(ARGS)
 
 # Fetch the editors, Node and the model servers into .tools/.
 tools: .venv/installed
