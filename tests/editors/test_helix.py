@@ -23,7 +23,7 @@ def test_save_fix_compare_and_restore(hx, endpoint, triage_file):
     hx.is_told("6/6 pass · better than v1 (6 fixed, 0 broke) · score 100")
     hx.keys(":write\r")
     hx.until(lambda: triage_file.read_text() == triage.FIXED)
-    hx.is_told("6/6 pass")
+    hx.until(lambda: hx.text.endswith("score 100 · mock"))
     assert samples.FINDING not in hx.text
 
     hx.choose("Compare with…")

@@ -31,7 +31,7 @@ def test_the_results_lead_to_their_lines_and_have_three_actions(nvim, endpoint, 
     nvim.sees("triage.prompt has no result yet")
     nvim.keys("a")
     nvim.is_told("There is no fix to apply.")
-    nvim.keys("<C-W>k:write<CR><C-W>j")
+    nvim.keys(":Promptassay evaluate<CR>")
     nvim.sees(f"fix: {samples.FIX}")
     assert nvim.get("vim.fn.getline(1)").startswith("triage.prompt: 0 passed, 6 failed on mock")
     styles = "vim.inspect_pos(0, vim.fn.search('+Reply', 'n') - 1, 5).extmarks[1].opts.hl_group"

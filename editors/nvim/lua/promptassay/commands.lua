@@ -133,8 +133,8 @@ table.sort(M.names)
 --- The buffer that a command is about, and its client. In the results, that is their prompt.
 function M.target()
   local current = vim.api.nvim_get_current_buf()
-  local bufnr = results.prompt_of(current) or current
-  return server.client(bufnr), bufnr
+  local client, prompt = results.subject_of(current)
+  return client or server.client(current), prompt or current
 end
 
 function M.run(line)

@@ -179,9 +179,11 @@ function M.open(client, uri, focus)
   end)
 end
 
---- The buffer of the prompt, if `bufnr` shows its results.
-function M.prompt_of(bufnr)
-  return view and view.bufnr == bufnr and vim.uri_to_bufnr(view.prompt) or nil
+--- The client and the prompt's buffer, if `bufnr` shows results. The prompt may not be open.
+function M.subject_of(bufnr)
+  if view and view.bufnr == bufnr and not view.client:is_stopped() then
+    return view.client, vim.uri_to_bufnr(view.prompt)
+  end
 end
 
 local function open_or_refresh(should_open, params, context)
