@@ -76,6 +76,9 @@ class Scalar:
         They are made in place. Only where the string's style cannot hold them is it quoted anew.
         """
         wanted = apply(self.value, changes)
+        texts = [said for change in changes for said in (change.span.of(self.value), change.text)]
+        if self.node.style == "|" and all(map(_is_phrase, texts)):  # it means nothing to YAML
+            return [Edit(self.in_file(change.span), change.text) for change in changes]
         values = [wanted if n.span == self.node.span else n.value for n in _strings(text)]
         for candidate in self._spellings(text, changes, wanted):
             edits = [Edit(edit.span, with_line_ends_of(text, edit.text)) for edit in candidate]
@@ -117,6 +120,10 @@ class Scalar:
         space = after[: len(after) - len(after.lstrip())]
         right = end + len(space) if "\n" in space and after.strip() else end
         return Edit(Span(left, right), self.value[left:start] + change.text + self.value[end:right])
+
+
+def _is_phrase(text: str) -> bool:
+    return text.isprintable() and text == text.strip() != ""
 
 
 def _across(at: int, here: _Pieces, there: _Pieces) -> int:

@@ -9,6 +9,7 @@ from promptassay.rules.support.nearby import after, before
 from promptassay.text.lines import BOM
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
+from promptassay.text.stretches import line_matches
 
 _UNSEEN = (
     r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u180e\u200b-\u200f"
@@ -57,7 +58,7 @@ def invisible_character(context: Context) -> Iterator[Hit]:
     if text.startswith(BOM) and prompt.format == "dotprompt" and prompt.header.keys.value:
         message = "This byte-order mark hides the header from Dotprompt's own library."
         yield Hit(Span(0, 1), message, _fix(prompt, Span(0, 1), ""))
-    for run in _RUN.finditer(text, text.startswith(BOM)):
+    for run in line_matches(_RUN, text.removeprefix(BOM).rjust(len(text))):
         if not _is_needed(text, span := Span(*run.span())):
             if _SELECTOR.match(run[0]) and _is_needed(text, Span(span.start, span.start + 1)):
                 span = Span(span.start + 1, span.end)  # the first belongs to the emoji before it

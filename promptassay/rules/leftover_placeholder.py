@@ -5,6 +5,7 @@ from promptassay.rules.rule import Context, Hit, rule
 from promptassay.rules.support.nearby import after, before, is_quoted
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 _NOTES = [lazy(rf"{word}\b(?<![\w/-]{word})") for word in ("todo", "fixme", "tbd", "xxx")]
 _OPENS_A_NOTE = lazy(r"(?:^|[.!?:(\[。]|<!--|^//|^/\*|\s[-–—#])[\s*_#>-]*$|^\s*\d+[.)]\s*$")
@@ -79,7 +80,7 @@ def leftover_placeholder(context: Context) -> Iterator[Hit]:
     yield from _conflicts(context)
     yield from _notes(text, context.folded)
     yield from _blanks(text, context.folded)
-    for found in _LOREM.finditer(context.folded):
+    for found in line_matches(_LOREM, context.folded):
         start = found.start()
         is_filler = "dolor" in found[0] or (text[start] == "L" and not before(text, start).strip())
         if text[start] in "Ll" and is_filler and not is_quoted(text, start):
@@ -89,7 +90,7 @@ def leftover_placeholder(context: Context) -> Iterator[Hit]:
 def _conflicts(context: Context) -> Iterator[Hit]:
     prompt = context.prompt
     for pattern in (_CONFLICT, _CONFLICT_END):
-        found = [Span(*marker.span()) for marker in pattern.finditer(prompt.text)]
+        found = [Span(*marker.span()) for marker in line_matches(pattern, prompt.text)]
         # Prompts about edits or about git show such markers on purpose.
         found = [span for span in found if not _AN_EDIT.search(span.of(prompt.text))]
         real = [s for s in found if context.prose[s.start] == prompt.unmarked[s.start]]
@@ -99,7 +100,7 @@ def _conflicts(context: Context) -> Iterator[Hit]:
 
 
 def _notes(text: str, folded: str) -> Iterator[Hit]:
-    for found in (found for pattern in _NOTES for found in pattern.finditer(folded)):
+    for found in (found for pattern in _NOTES for found in line_matches(pattern, folded)):
         span = Span(*found.span())
         word, lead, rest = span.of(text), before(text, span.start), after(text, span.end)
         if (
@@ -122,10 +123,10 @@ def _notes(text: str, folded: str) -> Iterator[Hit]:
 
 
 def _blanks(text: str, folded: str) -> Iterator[Hit]:
-    for found in _SLOT.finditer(text):
+    for found in line_matches(_SLOT, text):
         if _is_blank(text, folded, span := Span(*found.span())):
             yield Hit(span, "This blank was never filled in.")
-    for found in (found for pattern in _PHRASES for found in pattern.finditer(folded)):
+    for found in (found for pattern in _PHRASES for found in line_matches(pattern, folded)):
         said, lead = text[found.start() : found.end()], before(text, found.start())
         is_marked = said.isupper() or (" " in said and lead.endswith(("(", "[")))
         is_slot = lead.endswith(("<", "[", "{")) and "_here" in found[0]

@@ -7,6 +7,7 @@ from promptassay.rules.support.nearby import before
 from promptassay.text.patterns import lazy
 from promptassay.text.secrets import known_secrets
 from promptassay.text.spans import Span
+from promptassay.text.stretches import line_matches
 
 # These read the file in lower case. Each begins with a literal, which makes it fast.
 _GIVEN = r"""[\w-]{0,12}+[ "'`*\\]{0,4}+(?:[:=]>?=?|is\b:?)[ "'`*\\]{0,4}+"""
@@ -60,15 +61,15 @@ def secret(context: Context) -> Iterator[Hit]:
 
 
 def _likely(text: str, folded: str) -> Iterator[tuple[str, Span]]:
-    for found in _JWT.finditer(text):
+    for found in line_matches(_JWT, text):
         if _JWT_OF_THE_DOCS not in found[0]:
             yield "a JSON Web Token", Span(*found.span())
-    for found in _IN_URL.finditer(text):
+    for found in line_matches(_IN_URL, text):
         is_local = found["host"] in ("localhost", "127.0.0.1") or "." not in found["host"]
         if _is_random(found["value"]) or (not is_local and _is_password(found["value"], 2)):
             yield "a password", Span(*found.span("value"))
     for pattern in (*_AUTHORIZATIONS, *_KEYS, _PASSWORDS):
-        for found in pattern.finditer(folded):
+        for found in line_matches(pattern, folded):
             value = text[slice(*found.span("value"))].rstrip(".")
             if not value.isascii() or _NAMES_ITS_PLACE.match(folded, found.start()):
                 continue

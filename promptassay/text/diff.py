@@ -68,8 +68,11 @@ def _hunks(old: str, new: str) -> list[Edit]:
     """Runs of whole lines that differ."""
     if old == new:
         return []
-    before, after = split_lines(old), split_lines(new)
-    offsets = [0, *accumulate(map(len, before))]
+    head = old.rfind("\n", 0, Prefix.similarity(old, new)) + 1
+    shared_end = Postfix.similarity(old[head:], new[head:])
+    tail = len(old) - (old.find("\n", len(old) - shared_end) + 1 or len(old))
+    before, after = (split_lines(text[head : len(text) - tail]) for text in (old, new))
+    offsets = [*accumulate(map(len, before), initial=head)]
     hunks, i, j = [], 0, 0
     for same in Indel.opcodes(before, after).as_matching_blocks():
         if (i, j) != (same.a, same.b):

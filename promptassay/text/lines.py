@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_right
+from itertools import accumulate
 from typing import Literal
 
 from promptassay.text.patterns import lazy
@@ -22,7 +23,8 @@ class LineIndex:
         self.text = text
         self._codec, self._unit = _CODECS[encoding]
         first = int(hide_bom and text.startswith(BOM))
-        self._starts = [first, *(end.end() for end in LINE_END.finditer(text))]
+        lines = text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        self._starts = [first, *accumulate([len(line) + 1 for line in lines[:-1]])]
 
     def line(self, number: int) -> Span:
         """A line without its line end."""

@@ -1,5 +1,6 @@
 """“At most 50”, “3 to 5”, “ten or more”: the bounds that stand around a unit."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from promptassay.checks.derived.grammar import HOLE, NUMBER, number, pattern
@@ -49,6 +50,7 @@ class Quantity(NamedTuple):
         return self._replace(least=self.most + 1, most=None)
 
 
+@lru_cache(maxsize=1024)
 def quantity(text: str, start: int, end: int) -> Quantity | None:
     """The bounds on the unit that stands from `start` to `end`."""
     before = _BEFORE.search(text, max(0, start - _REACH), start)

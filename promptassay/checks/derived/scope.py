@@ -1,6 +1,7 @@
 """Which text a demand is about, as far as its own sentence tells."""
 
 import re
+from functools import lru_cache
 
 from promptassay.checks.derived.clauses import Scope, Via, governor, named, noun
 from promptassay.checks.derived.grammar import PART, REPLY, REPLY_NOUN, pattern
@@ -31,6 +32,7 @@ _TAIL = pattern(
 _REACH = 400
 
 
+@lru_cache(maxsize=1024)
 def scope(masked: str, start: int, end: int) -> Scope | None:
     """None where the words from `start` to `end` describe something and demand nothing."""
     found = governor(masked[max(0, start - _REACH) : start])

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 
 from promptassay.checks.derived.clauses import Scope, Via
 from promptassay.checks.derived.demand import Kind, Mention
@@ -66,7 +67,7 @@ _NAME = lazy(r"[A-Z]\w+")
 def _read(reading: Reading, sentence: Sentence) -> Iterator[Mention]:
     text, done = sentence.masked, 0
     earlier: Scope | None = None
-    for intro in sorted([*_INTRODUCED.finditer(text), *_SPOKEN.finditer(text)], key=re.Match.start):
+    for intro in _introductions(text):
         if intro.start() < done:
             continue
         listed = _LIST.match(text, intro.end())
@@ -81,6 +82,11 @@ def _read(reading: Reading, sentence: Sentence) -> Iterator[Mention]:
         if about and (bounds := _bounds(text, intro, listed, about)):
             earlier = about
             yield Mention("uses", (words, *bounds), about, intro.start())
+
+
+@lru_cache(maxsize=1024)
+def _introductions(text: str) -> list[re.Match[str]]:
+    return sorted([*_INTRODUCED.finditer(text), *_SPOKEN.finditer(text)], key=re.Match.start)
 
 
 def _below(reading: Reading, sentence: Sentence) -> tuple[str, ...]:

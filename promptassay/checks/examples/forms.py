@@ -73,7 +73,7 @@ class Forms:
         ]
 
     def _scale(self, example: Example) -> Iterator[Breach]:
-        for found in _GRADED.finditer(example.text.lower()):
+        for found in _GRADED.finditer(example.text.lower()) if self._scales else ():
             key = found["key"] or found["field"]
             if not key and (example.may_be_input or not example.is_reply):
                 continue

@@ -4,6 +4,7 @@ import re
 import textwrap
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from promptassay.checks.derived.grammar import HOLE, pattern
@@ -42,6 +43,7 @@ _BAD = pattern(
           |emit) (?:like )?(?:this|these)
         |what not|too long|unacceptable|mistakes?|before:)(?![a-z])|[❌✗✘🚫]"""
 )
+_CAPTIONED_TEXT = pattern(rf"(?:{_INPUT}|{_REPLY}|{_LABEL})\W*: ?\w")
 _GOOD = pattern(r"\b(?:good|correct|ideal)\b|[✅✓]")
 _CORRECTION = pattern(r"\s*[(←#]*\s*(?:(?:this|that)(?: one)?(?: is|'s| was) |no[,.] )")
 _ACKNOWLEDGES = pattern(r"(?:ok(?:ay)?|sure|understood|got it|i understand|ready|hello|hi)\b")
@@ -207,22 +209,21 @@ class _Finder:
         """By the nearest mark in its caption or in the titles above it, or by a remark after it."""
         if after and (remark := _CORRECTION.match(self._lower, after)):
             return bool(_BAD.search(self._lower, remark.end(), remark.end() + 30))
-        lines = self._lower[max(0, start - 600) : end].split("\n")
-        for distance, line in enumerate(reversed(lines)):
-            words = line.strip("*_ \t")
-            if (
-                distance == 0
-                or words.endswith(":")
-                or words.startswith(("#", "<", "❌"))
-                or len(words) < 16
-            ):
-                if _BAD.search(words) and not re.match(
-                    rf"(?:{_INPUT}|{_REPLY}|{_LABEL})\W*: ?\w", words
-                ):
-                    return not words.startswith("</")
-                if _GOOD.search(words) or words.startswith("#"):
-                    return False
-        return False
+        return _is_marked_bad(self._lower[max(0, start - 600) : end])
+
+
+@lru_cache(maxsize=256)
+def _is_marked_bad(above: str) -> bool:
+    for distance, line in enumerate(reversed(above.split("\n"))):
+        words = line.strip("*_ \t")
+        is_title = words.endswith(":") or words.startswith(("#", "<", "❌")) or len(words) < 16
+        if distance and not is_title:
+            continue
+        if _BAD.search(words) and not _CAPTIONED_TEXT.match(words):
+            return not words.startswith("</")
+        if _GOOD.search(words) or words.startswith("#"):
+            return False
+    return False
 
 
 def _closing(text: str, start: int) -> int | None:

@@ -11,6 +11,7 @@ from promptassay.rules.support.fixes import change
 from promptassay.rules.support.nearby import before
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Edit, Span
+from promptassay.text.stretches import line_matches
 
 _SPACED = lazy(rf"\{{\{{(?<!\$..)(?=[ \t]|[\w.-]++[ \t])[ \t]*+((?>{NAME}))[ \t]*+\}}\}}")
 _SINGLE = lazy(rf"\{{(?<![{{\\]\{{) ?((?>{NAME})) ?(\}}\}}?+)")
@@ -28,7 +29,7 @@ def brace_faults(context: Context) -> Iterator[Hit]:
     if prompt.syntax.spelling.startswith("{{"):
         yield from _single(context)
     if prompt.syntax.spelling == "{{ %s }}":
-        for found in _UNOPENED.finditer(context.prose):
+        for found in line_matches(_UNOPENED, context.prose):
             fix = change(prompt, "Add the `{`", Edit.insert(found.start(), "{"))
             yield Hit(Span(*found.span()), "This statement lacks its opening `{`.", fix)
 
@@ -37,7 +38,7 @@ def _broken_in_code(context: Context, syntax: Placeholders) -> Iterator[Hit]:
     """These formats fill variables in code too. The parser reports those in prose."""
     text = context.prompt.unmarked
     if syntax.unclosed and syntax.spelling[:2] in text:
-        for found in syntax.unclosed.finditer(text):
+        for found in line_matches(syntax.unclosed, text):
             if found["name"] and context.prose[found.start()].isspace():
                 span = Span(found.start(), found.start() + len(found[0].rstrip()))
                 yield Hit(span, "This variable lacks its closing brace.", None, "warning")
@@ -46,7 +47,7 @@ def _broken_in_code(context: Context, syntax: Placeholders) -> Iterator[Hit]:
 def _single(context: Context) -> Iterator[Hit]:
     prompt = context.prompt
     known = {*(prompt.header.inputs or ()), *context.given}
-    for found in _SINGLE.finditer(prompt.unmarked):
+    for found in line_matches(_SINGLE, prompt.unmarked):
         root, lead = found[1].partition(".")[0], before(prompt.unmarked, found.start())
         if lead.count("{") > lead.count("}"):
             continue  # it is part of a tag, or of some JSON
