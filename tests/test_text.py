@@ -14,7 +14,7 @@ from promptassay.text.language import changes_language, language
 from promptassay.text.lines import LineIndex
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import sentences
-from promptassay.text.spans import Edit, Span, apply, find_quote
+from promptassay.text.spans import Edit, Regions, Span, apply, find_quote
 from tests.support.texts import awkward_text, unmark
 
 encodings = st.sampled_from(["utf-8", "utf-16", "utf-32"])
@@ -154,3 +154,10 @@ def test_every_pattern_that_is_compiled_on_first_use_compiles():
     patterns = [each for each in gc.get_objects() if type(each) is kind]
     assert len(patterns) > 100
     assert all(pattern.groups >= 0 for pattern in patterns)
+
+
+@given(st.lists(st.tuples(st.integers(0, 20), st.integers(0, 8))), st.integers(0, 25))
+def test_a_region_is_found_around_a_place_whenever_there_is_one(pairs, start):
+    spans, place = [Span(at, at + length) for at, length in pairs], Span(start, start + 2)
+    around = [span for span in spans if span.contains(place)]
+    assert Regions(spans).around(place) in (around or [None])

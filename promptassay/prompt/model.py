@@ -14,7 +14,7 @@ from promptassay.prompt.yaml_nodes import Node
 from promptassay.protocol.assessment import Problem
 from promptassay.text.lines import line_end, plain
 from promptassay.text.prose import blank, trimmed
-from promptassay.text.spans import Edit, Span, apply, find_quote
+from promptassay.text.spans import Edit, Regions, Span, apply, find_quote
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,13 @@ class Prompt:
     def conditionals(self) -> list[Span]:
         return self.scan.blocks
 
+    def is_conditional(self, span: Span) -> bool:
+        return self._conditionals.around(span) is not None
+
+    @cached_property
+    def _conditionals(self) -> Regions:
+        return Regions(self.conditionals)
+
     @property
     def partials(self) -> Mapping[str, str]:
         return self.scan.partials
@@ -146,7 +153,13 @@ class Prompt:
         return blank(text, [tag.span for tag in self.tags if tag.kind in ("role", "comment")])
 
     def scalar_at(self, span: Span) -> Scalar | None:
-        return next((s for s in self.scalars if s.node.span.contains(span)), None)
+        regions, by_span = self._strings
+        return by_span[found] if by_span and (found := regions.around(span)) else None
+
+    @cached_property
+    def _strings(self) -> tuple[Regions, dict[Span, Scalar]]:
+        by_span = {scalar.node.span: scalar for scalar in reversed(self.scalars)}
+        return Regions(by_span), by_span
 
     def say(self, span: Span) -> str:
         """A passage as the model reads it."""

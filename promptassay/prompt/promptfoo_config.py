@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 
 from promptassay.errors import AssayError
@@ -95,17 +96,16 @@ class Config:
 
 def configs_near(path: Path, files: Files) -> Iterator[Config]:
     """Those that the user has open or named, then those in the usual places around a file."""
-    usual = (
-        folder / below / name
-        for folder in files.folders_above(path)
-        for below in _USUAL_FOLDERS
-        if not below or (folder / below).is_dir()
-        for name in _USUAL_NAMES
-    )
+    usual = (file for folder in files.folders_above(path) for file in _usual_places(folder))
     for file in dict.fromkeys([*filter(is_config, files.unsaved), *usual]):
         with suppress(AssayError):  # outside the workspace
             if (text := files.read(file)) is not None:
                 yield Config(Source(path=file, text=text), files)
+
+
+@lru_cache(maxsize=64)
+def _usual_places(folder: Path) -> list[Path]:
+    return [folder / below / name for below in _USUAL_FOLDERS for name in _USUAL_NAMES]
 
 
 def config_of(path: Path, text: str, files: Files) -> Config | None:

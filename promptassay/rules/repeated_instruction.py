@@ -2,7 +2,6 @@ import re
 from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterator
-from functools import cache
 from itertools import chain, pairwise
 
 from promptassay.prompt.model import Prompt
@@ -10,7 +9,6 @@ from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import MAX_HITS, Context, Hit, rule
 from promptassay.rules.support.fixes import change, whole_lines
 from promptassay.rules.support.nearby import after, before
-from promptassay.text.lines import LineIndex
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import words
 from promptassay.text.spans import Edit, Span
@@ -68,15 +66,14 @@ def repeated_instruction(context: Context) -> Iterator[Hit]:
 def _in_turn(context: Context, turn: Span) -> Iterator[Hit]:
     prompt, short = context.prompt, turn.end - turn.start <= _SHORT_PROMPT
     repeats = _repeats(context, turn, short)
-    logic = [tag.span.start for tag in prompt.tags if tag.kind == "logic"] if repeats else []
-    lines = cache(lambda: LineIndex(prompt.text))
     for places in repeats[:_MAX_REPEATS]:
         for first, second in pairwise(places[:MAX_HITS]):
+            logic = context.logic_starts
             divided = bisect_left(logic, first.end) != bisect_left(logic, second.start)
-            if divided and any(b.contains(s) for b in prompt.conditionals for s in (first, second)):
+            if divided and any(map(prompt.is_conditional, (first, second))):
                 continue
             if severity := _severity(prompt.unmarked, first, second, short and len(places) == 2):
-                message = f"Line {lines().position(first.start)[0] + 1} already says this."
+                message = f"Line {context.lines.position(first.start)[0] + 1} already says this."
                 fix = change(prompt, "Remove the repeat", Edit(_removed(prompt, second), ""))
                 yield Hit(second, message, fix, severity)
 

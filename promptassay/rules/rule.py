@@ -13,6 +13,7 @@ from promptassay.prompt.files import Files
 from promptassay.prompt.model import Prompt
 from promptassay.protocol.assessment import Fix
 from promptassay.protocol.evaluation import Severity
+from promptassay.text.lines import LineIndex
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, without_code
 from promptassay.text.spans import Span
@@ -41,6 +42,15 @@ class Context:
     def folded(self) -> str:
         """The file in lower-case ASCII, which is quicker to search than ignoring case is."""
         return self.prompt.text.encode("ascii", "replace").lower().decode()
+
+    @cached_property
+    def lines(self) -> LineIndex:
+        return LineIndex(self.prompt.text)
+
+    @cached_property
+    def logic_starts(self) -> list[int]:
+        """Where each tag of the template's logic begins."""
+        return [tag.span.start for tag in self.prompt.tags if tag.kind == "logic"]
 
     @cached_property
     def given(self) -> set[str]:

@@ -1,6 +1,7 @@
 """Spans of text, and edits to them."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable
 from dataclasses import dataclass
 
@@ -48,6 +49,24 @@ def apply(text: str, edits: Iterable[Edit]) -> str:
         pieces += [text[done : edit.span.start], edit.text]
         done = edit.span.end
     return "".join([*pieces, text[done:]])
+
+
+class Regions:
+    """Spans that may nest or repeat, and a quick way to the one around a place."""
+
+    def __init__(self, spans: Iterable[Span]) -> None:
+        self._outermost: list[Span] = []
+        for span in sorted(spans, key=lambda span: (span.start, -span.end)):
+            if not self._outermost or span.end > self._outermost[-1].end:
+                self._outermost.append(span)
+        self._starts = [span.start for span in self._outermost]
+
+    def around(self, span: Span) -> Span | None:
+        """An outermost one that contains it."""
+        index = bisect_right(self._starts, span.start) - 1
+        return (
+            self._outermost[index] if index >= 0 and self._outermost[index].contains(span) else None
+        )
 
 
 def occurrences(text: str, passage: str, within: Span | None = None) -> list[Span]:

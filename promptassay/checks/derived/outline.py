@@ -2,12 +2,13 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 from promptassay.checks.derived.grammar import FILL, PART, REPLY_NOUN, pattern
 from promptassay.checks.instructions import headings
+from promptassay.prompt.model import Prompt
 from promptassay.text.patterns import lazy
 from promptassay.text.spans import Span
 
@@ -49,12 +50,8 @@ def is_general(title: str) -> bool:
 
 
 class Outline:
-    def __init__(self, lower: str, conditionals: Sequence[Span]) -> None:
-        self._lower = lower
-        self._conditionals: list[Span] = []
-        for span in sorted(conditionals):
-            if not self._conditionals or span.end > self._conditionals[-1].end:
-                self._conditionals.append(span)
+    def __init__(self, lower: str, prompt: Prompt) -> None:
+        self._lower, self._prompt = lower, prompt
 
     @cached_property
     def _sections(self) -> tuple[list[int], list[Place]]:
@@ -83,8 +80,7 @@ class Outline:
     def place(self, at: int) -> Place:
         starts, places = self._sections
         section, conditional = places[bisect_right(starts, at) - 1]
-        index = bisect_right(self._conditionals, at, key=lambda span: span.start) - 1
-        conditional |= index >= 0 and at < self._conditionals[index].end
+        conditional |= self._prompt.is_conditional(Span(at, at + 1))
         for lead in self._leads(at):
             conditional |= bool(_CONDITION.search(lead))
             if not is_general(lead) and (_PART.search(lead) or not _INTRODUCES_RULES.search(lead)):

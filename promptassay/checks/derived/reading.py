@@ -33,7 +33,7 @@ class Reading:
         """Passages that show or quote, and do not instruct."""
         self.orders = blank(prose, self.examples)
         """The folded prompt with nothing but its instructions."""
-        self.outline = Outline(self.orders, prompt.conditionals)
+        self.outline = Outline(self.orders, prompt)
         self._variables = [tag.span for tag in prompt.tags if tag.kind == "variable"]
         self._variable_starts = [span.start for span in self._variables]
         self._lines: dict[int, list[Sentence]] = {}

@@ -53,6 +53,7 @@ class Stated:
     def __init__(self, prompt: Prompt) -> None:
         self.reading = Reading(prompt)
         self._by_kind: dict[Kind, list[Demand]] = {}
+        self._exceptions: dict[Sentence, bool] = {}
 
     def demands(self, kinds: tuple[Kind, ...] = KINDS) -> list[Demand]:
         """In the order of the prompt. One that depends on a variable is left out."""
@@ -108,10 +109,11 @@ class Stated:
 
     def is_exception(self, sentence: Sentence) -> bool:
         """Whether it holds only sometimes."""
-        if sentence.masked.endswith("?"):
-            return False
-        place = self.reading.outline.place
-        return bool(CONDITION.search(sentence.masked) or place(sentence.span.start).conditional)
+        if sentence not in self._exceptions:
+            text, place = sentence.masked, self.reading.outline.place
+            sometimes = CONDITION.search(text) or place(sentence.span.start).conditional
+            self._exceptions[sentence] = bool(sometimes) and not text.endswith("?")
+        return self._exceptions[sentence]
 
     @cached_property
     def other_replies(self) -> list[Sentence]:

@@ -109,7 +109,8 @@ class Forms:
     @cached_property
     def _commit_types(self) -> list[tuple[set[str], Sentence]]:
         lists = []
-        for sentence in self._reading.mentioning(("type", "prefix"), None):
+        cues = ("type", "prefix") if "feat" in self._reading.orders else ()
+        for sentence in self._reading.mentioning(cues, None):
             text = sentence.text.lower()
             if text.endswith(":"):
                 below = self._reading.entries_below(sentence)
@@ -121,9 +122,7 @@ class Forms:
         return lists
 
     def _commit_type(self, example: Example) -> Iterator[Breach]:
-        if "feat" not in self._reading.orders or example.may_be_input:
-            return
-        lists = self._commit_types
+        lists = [] if example.may_be_input else self._commit_types
         if not lists or not all(types for types, _ in lists):
             return
         known = {"type"}.union(*(types for types, _ in lists))
@@ -147,10 +146,14 @@ class Forms:
                 if (size > most or size < least * 2 // 3) and not _SKETCH.search(part):
                     yield f"has {size} {unit}s in its {demand.name}", demand.sentence
 
+    @cached_property
+    def _openings(self) -> list[Demand]:
+        return [d for d in self._said.demands((SET_PHRASE,)) if d.type == "opens-with"]
+
     def _opening(self, example: Example) -> Iterator[Breach]:
         if not example.is_reply or example.piece or example.may_be_input:
             return
-        openings = [d for d in self._said.demands((SET_PHRASE,)) if d.type == "opens-with"]
+        openings = self._openings
         if len(openings) == 1 and self._said.binds(openings[0]) and not self._said.other_replies:
             phrase = openings[0].value[0]
             opens = example.text.lstrip("*#_ ").lower().startswith(phrase.lstrip("*#_ ").lower())

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import lru_cache
 from pathlib import Path
 
 from promptassay.errors import AssayError
@@ -22,10 +23,11 @@ _SUFFIXES = (".tests.yaml", ".tests.yml", ".tests.csv", ".tests.tsv", ".tests.js
 _MAX_PROBLEMS = 20
 
 
-def tests_beside(prompt: Path) -> list[Path]:
+@lru_cache(maxsize=16)
+def tests_beside(prompt: Path) -> tuple[Path, ...]:
     """The names that a prompt's tests file may have."""
     name = stem(prompt)
-    return [prompt.with_name(name + suffix) for suffix in _SUFFIXES]
+    return tuple(prompt.with_name(name + suffix) for suffix in _SUFFIXES)
 
 
 def prompts_beside(tests: Path) -> list[Path]:

@@ -146,8 +146,9 @@ class _Reader:
         return any(name in _CONDITIONS for name, _, _ in self._open)
 
     @property
-    def _bound(self) -> set[str]:
-        return self._set.union(*(names for _, _, names in self._open))
+    def _scopes(self) -> list[set[str]]:
+        """The names that have a value of the template's own."""
+        return [self._set, *(names for _, _, names in self._open)]
 
     def _statement(self, said: str, span: Span, inner: Span) -> None:
         scan, keyword = self._scan, re.split(r"\W", said)[0]
@@ -163,7 +164,7 @@ class _Reader:
             need: Need = "optional" if self._conditional or keyword != "include" else "printed"
             missing_is_fine = "ignore missing" in said
             scan.includes.append(
-                Include(included[2], span, need, frozenset(self._bound), missing_is_fine)
+                Include(included[2], span, need, frozenset().union(*self._scopes), missing_is_fine)
             )
             self._set |= names
         elif keyword == "include":
@@ -176,15 +177,16 @@ class _Reader:
             self._set |= names
 
     def _names(self, inner: Span, need: Need, but: set[str] | None = None) -> None:
-        scan, bound = self._scan, self._bound | (but or set())
+        scan, scopes = self._scan, [*self._scopes, but or set()]
         for token in _TOKEN.finditer(_PHRASES.sub(lambda m: " " * len(m[0]), inner.of(self._text))):
             name, before, after = token["name"], token["before"], (token["after"] or "").strip()
             root = (name or "").partition(".")[0]
             if not name or root in _KEYWORDS or after == "=" or (before or "").startswith("."):
                 continue
-            if before or (after == "(" and name == root and root not in bound):
+            is_free = not any(root in scope for scope in scopes)
+            if before or (after == "(" and name == root and is_free):
                 scan.helpers |= {root}.difference(_FUNCTIONS)
-            elif root not in bound:
+            elif is_free:
                 start = inner.start + token.start("name")
                 path = name.rpartition(".")[0] if after == "(" else name
                 scan.uses.append(Use(path, Span(start, start + len(root)), need))

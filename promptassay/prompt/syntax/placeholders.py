@@ -9,7 +9,7 @@ from promptassay.prompt.rendered import as_text, check_rendered_size
 from promptassay.prompt.syntax.scan import Need, Scan, Tag, Use
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import code_blocks, without_code
-from promptassay.text.spans import Span
+from promptassay.text.spans import Regions, Span
 
 NAME = r"[^\W\d][\w-]*(?:\.[\w-]+)*"
 ABSENT: Any = object()
@@ -79,11 +79,9 @@ _HAS_BRACES_OF_ITS_OWN = lazy(
 
 
 def _samples_of_another_language(text: str) -> Callable[[re.Match[str]], bool]:
-    blocks = [b for b in code_blocks(text) if _HAS_BRACES_OF_ITS_OWN.match(text, b.start)]
+    blocks = Regions(b for b in code_blocks(text) if _HAS_BRACES_OF_ITS_OWN.match(text, b.start))
     mixed = _FOREIGN.search(text) is not None
-    return lambda use: (
-        (mixed and use[0][2] == " ") or any(b.contains(Span(*use.span())) for b in blocks)
-    )
+    return lambda use: (mixed and use[0][2] == " ") or bool(blocks.around(Span(*use.span())))
 
 
 # Each begins with a literal and only then looks behind it, which is many times faster.
