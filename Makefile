@@ -46,7 +46,7 @@ tools: .venv/installed
 # Build the VS Code extension: editors/vscode/promptassay.vsix.
 vsix: .venv/installed
 	$(BIN)/python scripts/tools.py node
-	export PATH="$(CURDIR)/.tools/node/bin:$$PATH" && cd editors/vscode && npm ci && npm run package
+	$(BIN)/python scripts/vsix.py
 
 .venv/installed: pyproject.toml requirements.txt
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or newer is needed. Set PYTHON to one.")'

@@ -112,6 +112,16 @@ class Flags:
 
 
 @dataclass(frozen=True)
+class Lent:
+    """What the editor itself has. No setting can supply it."""
+
+    models: Mapping[str, str] = field(default_factory=dict)
+    """From each one's name to its id, the default first."""
+    keys: Mapping[str, str] | None = field(default=None, repr=False)
+    """From its secret storage, by variable. None if it has no such storage."""
+
+
+@dataclass(frozen=True)
 class Choice:
     """A model's name and who chose it."""
 
@@ -139,6 +149,7 @@ class Config:
     untrusted: Mapping[str, Settings] = field(default_factory=dict)
     """By the name of their source, the strongest first."""
     notices: tuple[str, ...] = ()
+    lent: Lent = Lent()
 
     def choice(self, role: Role, path: Path | None = None, declared: str | None = None) -> Choice:
         """The model for a role. `declared` is the prompt file's own `model`."""

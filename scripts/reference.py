@@ -8,6 +8,7 @@ import click
 from promptassay.assist.schemas import SCHEMAS
 from promptassay.cli import main
 from promptassay.config import Settings, UserSettings
+from promptassay.models.endpoints import PROVIDERS
 from promptassay.reports.as_json import dumps
 from promptassay.rules import RULES
 
@@ -106,10 +107,12 @@ def _commands() -> str:
 def pages() -> dict[Path, str]:
     private = [name for name in UserSettings.model_fields if name not in Settings.model_fields]
     settings = SETTINGS.format(shared=_table(list(Settings.model_fields)), private=_table(private))
+    keys = {name: provider.key_variables[0] for name, provider in PROVIDERS.items()}
     return {
         **{
             SCHEMAS_SHIPPED / f"{kind}.json": f"{dumps(make())}\n" for kind, make in SCHEMAS.items()
         },
+        SCHEMAS_SHIPPED.parent / "src" / "keys.json": f"{dumps(keys)}\n",
         DOCS / "cli.md": _commands(),
         DOCS / "rules.md": _rules(),
         DOCS / "settings.md": settings,

@@ -34,8 +34,10 @@ class _Nobody:
         return None
 
 
-def quiet_job(engine: Engine, workspace: Workspace) -> Job:
-    return engine.job(workspace, _Nobody(), engine.budget(workspace, "save"))
+def quiet_job(
+    engine: Engine, workspace: Workspace, scope: Literal["save", "command"] = "save"
+) -> Job:
+    return engine.job(workspace, _Nobody(), engine.budget(workspace, scope))
 
 
 @dataclass(frozen=True)

@@ -21,7 +21,9 @@ from promptassay.handlers import (
     history,
     hover,
     lifecycle,
+    models,
     optimize,
+    panel,
     preview,
     report,
     results,
@@ -43,6 +45,8 @@ _COMMANDS = (
     results,
     apply_patch,
     cancel,
+    models,
+    panel,
 )
 _FEATURES = (lifecycle, sync, disk, code_actions, code_lens, hover, completion, definition)
 

@@ -1,20 +1,18 @@
 """`promptassay.compare`. What its arguments leave open is asked with standard requests."""
 
-import asyncio
-from contextlib import suppress
 from dataclasses import replace
 from typing import Any, get_args
 
 from lsprotocol import types as lsp
 
-from promptassay.errors import AssayError
 from promptassay.handlers.runs import Run, prompt_at, running
-from promptassay.models.endpoints import alternatives
 from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.commands import COMPARE, Arguments
 from promptassay.protocol.comparison import Lineup, SlotRole
 from promptassay.server.app import PromptServer
-from promptassay.workflows.versions import list_versions
+from promptassay.workflows.casting import Wishes
+from promptassay.workflows.compare import plan_comparison, preview, require_cases
+from promptassay.workflows.lineup import rivals
 
 _RUN, _CHANGE = "Compare", "Change a role"
 _OFFERED = 3
@@ -39,10 +37,7 @@ async def _command(
 
 
 async def _compare(run: Run, arguments: Arguments) -> Any:
-    from promptassay.workflows.casting import Wishes
-    from promptassay.workflows.compare import plan_comparison, preview, require_cases
-
-    given = [arguments.against] if isinstance(arguments.against, str) else arguments.against
+    given = arguments.others
     require_cases(run.subject)
     named = given or ([] if run.subject.suite.slots else [await _pick_other(run)])
     against = [SlotSpec.parse(name) for name in named]
@@ -52,14 +47,17 @@ async def _compare(run: Run, arguments: Arguments) -> Any:
         lineup = await preview(plan)
         if arguments.dry_run:
             return lineup.wire()
-        if given:  # a program, or a client's own dialog, has settled everything
+        if (
+            given or not arguments.ask
+        ):  # a program, or a client's own dialog, has settled everything
             run.job.context.host.progress(str(lineup))
             break
         if await _ask(run, str(lineup), [_RUN, *[_CHANGE] * bool(lineup.pairs)]) == _RUN:
             break
         wishes = replace(wishes, roles=await _pick_role(run, lineup), mode=None)
 
-    assessment = await plan.run()
+    run.state.compared = None
+    run.state.compared = assessment = await plan.run()
     if assessment.prompt == run.subject.source:  # else another slot is the target
         run.show("finished", assessment)
     assert assessment.comparison
@@ -80,22 +78,8 @@ async def _ask(run: Run, question: str, options: list[str]) -> str:
 
 
 async def _pick_other(run: Run) -> str:
-    from promptassay.workflows.revision import Revision
-
-    job, subject = run.job, run.subject
-    earlier = [v for v in list_versions(job.context.history, subject.source) if not v.current]
-    options = {
-        f"v{v.version}: {v.summary or v.origin}": f"v{v.version}" for v in earlier[:_OFFERED]
-    }
-    for name in ("HEAD", "main", "master"):
-        with suppress(AssayError):
-            then = await asyncio.to_thread(Revision.named, name, subject.files.root)
-            options |= {f"git {name}": name} if then.exists(subject.prompt.path) else {}
-    own = job.choice("model", subject.prompt).name
-    models = [name for name in alternatives(job.context.config) if name != own]
-    options |= {f"On {name}": f"model:{name}" for name in models[:_OFFERED]}
-    options["A second run of itself"] = "replica"
-    return options[await _ask(run, f"Compare {subject.prompt.path.name} with what?", [*options])]
+    options = {rival.label: rival.slot for rival in await rivals(run.job, run.subject, _OFFERED)}
+    return options[await _ask(run, f"Compare {run.document.path.name} with what?", [*options])]
 
 
 async def _pick_role(run: Run, lineup: Lineup) -> dict[str, SlotRole | None]:

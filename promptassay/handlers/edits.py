@@ -11,7 +11,7 @@ from lsprotocol.converters import get_converter
 from promptassay.errors import AssayError
 from promptassay.handlers.runs import running, snapshot
 from promptassay.protocol.commands import CONFIRM_EDIT_REQUEST, Change
-from promptassay.server.app import PromptServer, on_disk
+from promptassay.server.app import PromptServer, as_message, on_disk
 from promptassay.server.documents import Document
 from promptassay.text.diff import diff, shrink
 from promptassay.text.files import create_text
@@ -44,7 +44,8 @@ async def propose(
     """A change that the user has not seen. A client that can show it as a diff does so first."""
     unchanged = server.documents.get(made_for.path, made_for).text == made_for.text
     if apply and unchanged and server.opts_into("confirmEdits"):
-        params = {"uri": made_for.uri, "text": text, "version": version, "summary": summary}
+        params = {"uri": made_for.uri, "text": text, "version": version}
+        params["summary"] = as_message(summary)
         if await server.protocol.send_request_async(CONFIRM_EDIT_REQUEST, params) is not True:
             kept = f"v{version} was not applied. It stays in the history."
             return no_change(server, kept, lsp.MessageType.Info, version)

@@ -18,7 +18,7 @@ from promptassay.server.app import PromptServer
 from promptassay.server.documents import path_of
 
 _SECTION = "promptassay"
-_CLIENTS_OWN = ("server", "trace")
+_CLIENTS_OWN = ("server", "trace", "previewRewrites")
 
 
 def register(server: PromptServer) -> None:

@@ -22,13 +22,15 @@ def register(server: PromptServer) -> None:
     server.add_command(OPTIMIZE, _command)
 
 
+def goal_of(arguments: Arguments) -> Goal:
+    reference = Choice(arguments.reference, "`reference`", False) if arguments.reference else None
+    return Goal(arguments.rounds, arguments.shorten, reference, arguments.focus or None)
+
+
 async def _command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
-    from promptassay.workflows.optimize import Goal, estimate_optimizing
-
-    reference = Choice(arguments.reference, "`reference`", False) if arguments.reference else None
-    goal = Goal(arguments.rounds, arguments.shorten, reference, arguments.focus or None)
+    goal = goal_of(arguments)
     title = "Shortening" if goal.shorten else "Optimising"
     try:
         async with running(server, prompt_at(server, arguments.uri), title, token) as run:
@@ -61,7 +63,7 @@ async def _watched(run: Run, goal: "Goal") -> "Optimized":
         run.server.protocol.notify(OPTIMIZATION_NOTIFICATION, news)
         refresh_lenses(run.server)
 
-    run.state.optimizing = True
+    run.state.optimizing, run.state.optimized = True, None
     try:
         run.state.optimized = result = await optimize(run.job, run.subject, goal, show)
         return result

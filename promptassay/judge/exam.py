@@ -143,7 +143,7 @@ class Exam:
 
     async def _second_chance(self) -> Outcome | None:
         """A pass by one-token answers, if the server gives log-probabilities."""
-        if self._judge.endpoint.kind in ("hosted", "program") or not polls(self._skill):
+        if self._judge.endpoint.kind not in ("local", "server") or not polls(self._skill):
             return None
         try:
             outcome = await self._by_one_token()

@@ -49,10 +49,10 @@ class Context:
             )
         elif endpoint.remote_origin:
             subject = f"send text to {endpoint.remote_origin}"
+            place = f" at {endpoint.remote_origin}" * (endpoint.kind != "editor")
             question = (
                 f"May promptassay send prompts and test cases from {self.config.root.name} to "
-                f"{endpoint.name} at {endpoint.remote_origin}? "
-                f"This run takes {estimate}."
+                f"{endpoint.name}{place}? This run takes {estimate}."
             )
         else:
             return

@@ -4,8 +4,9 @@ import io
 import os
 import re
 import shlex
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import product
 from typing import Literal, NamedTuple
 from urllib.parse import urlsplit
 
@@ -80,7 +81,7 @@ class Key:
 class Endpoint:
     name: str
     """As the user knows it."""
-    kind: Literal["local", "server", "hosted", "program"]
+    kind: Literal["local", "server", "hosted", "program", "editor"]
     model: str
     """As the back end knows it."""
     url: str = ""
@@ -98,6 +99,8 @@ class Endpoint:
             return (self.kind, self.weights.identity)
         if self.command:
             return (self.kind, *self.command)
+        if self.kind == "editor":
+            return (self.kind, self.model)
         return (self.kind, completions_url(self.url), self.model)
 
     def without_key(self, text: str) -> str:
@@ -116,6 +119,8 @@ class Endpoint:
         """Where text may leave this machine for. A program may send it anywhere."""
         if self.command:
             return f"the program {self.command[0]}"
+        if self.kind == "editor":
+            return f"the editor's model {self.model}"
         return None if self.weights or is_loopback(self.url) else origin(self.url)
 
 
@@ -144,7 +149,7 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
         )
         key = find_key((variable,), config) if variable else None
         if alias.api_key_env and not key:
-            raise Unavailable(_needs_key(name, alias.api_key_env))
+            raise Unavailable(_needs_key(name, alias.api_key_env, config))
         return endpoint("server", model, _checked(alias.base_url), key=key)
 
     if model == "local" or model.startswith("local:"):
@@ -154,6 +159,11 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
                 f"file. Use --model, or an alias in {user_config_file()}."
             )
         return endpoint("local", model, weights=Weights.named(model))
+
+    if model.partition(":")[0] == "editor":
+        own = _editors_model(model, config)
+        named = name if name in config.user.models else f"editor:{own}"
+        return replace(endpoint("editor", config.lent.models[own]), name=named)
 
     model = with_provider(model)
     provider = PROVIDERS.get(model.partition("/")[0]) if "/" in model else None
@@ -165,13 +175,23 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
         )
     variables = (alias.api_key_env,) if alias.api_key_env else provider.key_variables
     if not (key := find_key(variables, config)):
-        raise Unavailable(_needs_key(name, variables[0]))
+        raise Unavailable(_needs_key(name, variables[0], config))
     moved = next(filter(None, map(os.environ.get, provider.url_variables)), None)
     if not (url := moved or provider.url):
         raise Unavailable(
             f"{name} needs its address. Set {provider.url_variables[0]} in your environment."
         )
     return endpoint("hosted", model, _checked(url), bool(moved), key)
+
+
+def _editors_model(name: str, config: Config) -> str:
+    if not (offered := list(config.lent.models)):
+        raise Unavailable(
+            f"`{name}` is a model of VS Code's, such as Copilot's, and none is offered here."
+        )
+    if (wanted := name.partition(":")[2] or offered[0]) not in offered:
+        raise Unavailable(f"The editor has no model `{wanted}`. It has {', '.join(offered)}.")
+    return wanted
 
 
 def with_provider(model: str) -> str:
@@ -183,14 +203,16 @@ def with_provider(model: str) -> str:
 def alternatives(config: Config) -> list[str]:
     """Models that would work here, as far as can be told without a call."""
     keyed = [p.suggestion for p in PROVIDERS.values() if find_key(p.key_variables, config)]
-    return [*config.user.models, *filter(None, keyed), "local"]
+    lent = ["editor"] if config.lent.models else []
+    return [*config.user.models, *filter(None, keyed), *lent, "local"]
 
 
 def find_key(variables: tuple[str, ...], config: Config) -> Key | None:
-    """From the environment, else from the workspace's `.env`, which is read for nothing else."""
-    for variable in variables:
-        if value := os.environ.get(variable, "").strip():
-            return _key(value, f"{variable} in the environment")
+    """The workspace's `.env` comes last, and is read for nothing else."""
+    places = {"the editor's secret storage": config.lent.keys or {}, "the environment": os.environ}
+    for (place, known), variable in product(places.items(), variables):
+        if value := known.get(variable, "").strip():
+            return _key(value, f"{variable} in {place}")
     file = config.root / ".env"
     if not file.is_file() or leads_outside(file, config.root):
         return None
@@ -209,8 +231,10 @@ def _key(value: str, source: str) -> Key:
     return Key(value, source)
 
 
-def _needs_key(name: str, variable: str) -> str:
-    return f"{name} needs a key. Set {variable} in your environment or in the workspace's own .env."
+def _needs_key(name: str, variable: str, config: Config) -> str:
+    where = "in your environment or in the workspace's own .env"
+    stored = "with “promptassay: Set API Key”, " * (config.lent.keys is not None)
+    return f"{name} needs a key. Set {variable} {stored}{where}."
 
 
 def _checked(url: str) -> str:

@@ -1,6 +1,7 @@
 """Back ends, kept from one evaluation to the next."""
 
 import asyncio
+from collections.abc import Callable
 
 from promptassay.config import Price
 from promptassay.models.calls import Backend
@@ -17,6 +18,8 @@ from promptassay.worker import Worker
 
 class Pool:
     def __init__(self) -> None:
+        self.editor: Callable[[float], Backend] | None = None
+        """Makes the back end of `editor`, given a timeout."""
         self._backends: dict[object, Backend] = {}
         self._lanes: dict[object, Lanes] = {}
         self._dialects: dict[object, Dialect] = {}
@@ -27,6 +30,8 @@ class Pool:
         key = endpoint.key.value if endpoint.key else None
         if endpoint.command:
             return Program(endpoint.command, timeout)
+        if endpoint.kind == "editor" and self.editor:
+            return self.editor(timeout)
         slot = (
             endpoint.identity if endpoint.weights else (endpoint.kind, endpoint.url, key, timeout)
         )
@@ -47,7 +52,7 @@ class Pool:
         return self._lanes.setdefault(slot, Lanes(jobs))
 
     def dialect(self, endpoint: Endpoint) -> Dialect:
-        refused = ["response_format"] if endpoint.command else []
+        refused = ["response_format"] if endpoint.kind in ("program", "editor") else []
         return self._dialects.setdefault(endpoint.identity, Dialect(refused))
 
     async def price(self, endpoint: Endpoint) -> Price | None:

@@ -24,11 +24,16 @@ HISTORY = "promptassay.history"
 RESTORE = "promptassay.restoreVersion"
 APPLY_PATCH = "promptassay.applyPatch"
 CANCEL = "promptassay.cancel"
+PANEL = "promptassay.panel"
+MODELS = "promptassay.models"
+CHAT_REQUEST = "promptassay/chat"
+EDITOR_MODELS_NOTIFICATION = "promptassay/editorModels"
 CONFIRM_EDIT_REQUEST = "promptassay/confirmEdit"
 STATUS_NOTIFICATION = "promptassay/status"
 EVALUATION_NOTIFICATION = "promptassay/evaluation"
 OPTIMIZATION_NOTIFICATION = "promptassay/optimization"
 
+View = Literal["results", "compare", "optimize"]
 Light = Literal["none", "running", "pass", "fail", "error"]
 
 
@@ -50,11 +55,19 @@ class Arguments(Payload):
     mode: Mode | None = None
     roles: dict[str, SlotRole | None] = {}
     keep_roles: bool = False
+    ask: bool = True
     dry_run: bool = False
     rounds: int = Field(ROUNDS, ge=1, le=MOST_ROUNDS)
     shorten: bool = False
     reference: str | None = None
     range: Range | None = None
+    view: View = "results"
+    anew: bool = False
+
+    @property
+    def others(self) -> list[str]:
+        given = [self.against] if isinstance(self.against, str) else self.against
+        return list(dict.fromkeys(filter(None, map(str.strip, given))))
 
 
 class Change(Payload):

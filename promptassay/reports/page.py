@@ -1,29 +1,31 @@
 """`--format html`: one page with no script, that loads nothing."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Literal, NamedTuple
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from rapidfuzz.distance import Indel
 
 from promptassay.judge.scoring import score_cases
-from promptassay.protocol.assessment import Assessment
+from promptassay.protocol import commands
+from promptassay.protocol.assessment import Assessment, Patch
 from promptassay.protocol.comparison import CONFLICTS
 from promptassay.protocol.evaluation import CaseResult
 from promptassay.reports.file_report import FileReport, shown_path
-from promptassay.reports.marks import Mark, marks
-from promptassay.reports.plots import HEIGHT, WIDTH, Plot, Point
+from promptassay.reports.marks import Mark, lines_of, marks
+from promptassay.reports.plots import HEIGHT, WIDTH, Plot, plots_of
 from promptassay.reports.terminal import spend
 from promptassay.text.lines import plain
 from promptassay.text.prose import printable
-from promptassay.text.secrets import known_secrets
+from promptassay.text.secrets import known_secrets, masked
 from promptassay.text.spans import Edit, apply
 
 _WORD = re.compile(r"\s+|[^\W\u3040-\u9fff]+|.", re.S)
-_PASSES = re.compile(r"(\d+)/(\d+) pass")
 _LONGEST_OUTPUT = 6000
 _ORDER = ("error", "fail", "unscored", "pass")
 
@@ -48,8 +50,41 @@ class _Row:
         return len(set(self.statuses) - {"quoted", "not run"}) > 1
 
 
+class _Line(NamedTuple):
+    text: str
+    gutter: str
+    marks: Sequence[Mark] = ()
+    """The findings that begin on it."""
+    labels: Sequence[str] = ()
+    """What blame says of it."""
+    change: Literal["", "added", "removed"] = ""
+
+
+@dataclass(frozen=True)
+class LaidOut:
+    """What the templates show of one file."""
+
+    report: FileReport
+    result: Assessment | None
+    lines: Sequence[_Line]
+    elsewhere: Sequence[Mark]
+    rows: Sequence[_Row]
+    plots: Sequence[Plot]
+
+    def patches_for(self, mark: Mark) -> list[tuple[Patch, str, str]]:
+        """Each with the text that it takes out and the text that it puts in."""
+        if not (assessment := self.report.assessment):
+            return []
+        text, hide = assessment.prompt.text, self.report.masked
+        return [
+            (patch, hide(patch.edit.span.of(text)).strip(), hide(patch.new_text).strip())
+            for patch in assessment.patches
+            if mark.id in patch.finding_ids
+        ]
+
+
 @cache
-def _template() -> Template:
+def templates() -> Environment:
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).parent / "page_parts"),
         autoescape=True,
@@ -59,29 +94,26 @@ def _template() -> Template:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.globals |= {"CONFLICTS": CONFLICTS, "WIDTH": WIDTH, "HEIGHT": HEIGHT}
-    environment.globals |= {"shown_path": shown_path, "spend": spend}
-    return environment.get_template("page.html")
+    environment.globals |= {"shown_path": shown_path, "spend": spend, "masked": masked}
+    environment.globals |= {"commands": commands, "offers": None, "actions": None}
+    return environment
 
 
 def render(reports: Sequence[FileReport]) -> str:
-    files = []
-    for report in reports:
-        found, result = list(marks(report)), _result(report)
-        files.append(
-            {
-                "report": report,
-                "result": result,
-                "lines": list(_lines(report, found)),
-                "elsewhere": [
-                    mark
-                    for mark in found
-                    if report.new_text or mark.place.source.path != report.path
-                ],
-                "rows": _rows(report, result) if result else [],
-                "plots": [plot for plot in _plots(report) if len(plot.points) > 1],
-            }
-        )
-    return _template().render(files=files)
+    return templates().get_template("page.html").render(files=[*map(laid_out, reports)])
+
+
+def laid_out(report: FileReport) -> LaidOut:
+    found, result = list(marks(report)), _result(report)
+    own = [m for m in found if m.place.source.path == report.path and not report.new_text]
+    return LaidOut(
+        report,
+        result,
+        list(_changed_lines(report) if report.new_text else _lines(report, own)),
+        [mark for mark in found if report.new_text or mark.place.source.path != report.path],
+        _rows(report, result) if result else [],
+        [plot for plot in plots_of(report) if len(plot.points) > 1],
+    )
 
 
 def _result(report: FileReport) -> Assessment | None:
@@ -99,22 +131,40 @@ def _result(report: FileReport) -> Assessment | None:
     return before.model_copy(update=new | {"others": {"before": before.cases}, "comparison": None})
 
 
-def _lines(
-    report: FileReport, found: Sequence[Mark]
-) -> Iterator[tuple[str, list[Mark], list[str]]]:
-    """The prompt's lines, each with the findings that begin on it and what blame says of it."""
-    own = [m for m in found if m.place.source.path == report.path and not report.new_text]
+def _lines(report: FileReport, own: Sequence[Mark]) -> Iterator[_Line]:
     result = report.assessment or report.blame
-    source = result.prompt if result else own[0].place.source if own else None
-    text = report.new_text or (source.text if source else "")
-    blamed = report.blame.instructions if report.blame else []
-    at = [(plain(text[: entry.span.end]).count("\n"), entry.label) for entry in blamed]
-    starts = [(mark.place.range.start.line, mark) for mark in own]
+    text = result.prompt.text if result else own[0].place.source.text if own else ""
+    starts, ends = defaultdict(list), defaultdict(list)
+    for mark in own:
+        starts[mark.place.range.start.line].append(mark)
+    for entry in report.blame.instructions if report.blame else ():
+        ends[lines_of(text).position(entry.span.end)[0]].append(entry.label)
+    for number, line in enumerate(_hidden(report, text)):
+        yield _Line(line, str(number + 1), starts[number], ends[number])
+
+
+def _changed_lines(report: FileReport) -> Iterator[_Line]:
+    before = report.assessment.prompt.text if report.assessment else ""
+    old = _hidden(report, report.optimized.original if report.optimized else before)
+    new = _hidden(report, report.new_text or "")
+    for step in Indel.opcodes(old, new):
+        if step.tag == "delete":
+            gone = old[step.src_start : step.src_end]
+            yield from (_Line(line, "−", change="removed") for line in gone)
+        for number in range(step.dest_start, step.dest_end):
+            same = step.tag == "equal"
+            yield (
+                _Line(new[number], str(number + 1))
+                if same
+                else _Line(new[number], "+", change="added")
+            )
+
+
+def _hidden(report: FileReport, text: str) -> list[str]:
+    """Its lines, without their secrets."""
     for _, span in known_secrets(text):  # a private key has many lines, which must stay
         text = apply(text, [Edit(span, re.sub(r"\S", "*", span.of(text)))])
-    for number, line in enumerate(plain(text).rstrip("\n").split("\n") if text else ()):
-        here = [mark for start, mark in starts if start == number]
-        yield report.masked(line), here, [label for end, label in at if end == number]
+    return [report.masked(line) for line in plain(text).rstrip("\n").split("\n") if text]
 
 
 def _rows(report: FileReport, result: Assessment) -> list[_Row]:
@@ -140,26 +190,3 @@ def _marked(own: list[str], other: list[str]) -> list[tuple[str, bool]]:
         return [("".join(own), False)]
     steps = (step for step in Indel.opcodes(own, other) if step.src_end > step.src_start)
     return [("".join(own[s.src_start : s.src_end]), s.tag != "equal") for s in steps]
-
-
-def _plots(report: FileReport) -> Iterator[Plot]:
-    if report.optimized and (state := report.optimized.state).start:
-        levels = [("start", state.start, not state.accepted)]
-        levels += [(str(r.number), r.result, r is state.accepted) for r in state.rounds if r.result]
-        scored = [(name, level, best) for name, level, best in levels if level.score is not None]
-        series = [Point(name, n, at.score or 0, best) for n, (name, at, best) in enumerate(scored)]
-        sizes = [Point(name, at.tokens, at.score or 0, best) for name, at, best in scored]
-        yield Plot("Accepting cases' score by round", "round", series, is_series=True)
-        yield Plot("Score against the prompt's length", "tokens", sizes, is_series=False)
-        return
-    counts = ((v, _PASSES.match(v.summary)) for v in reversed(report.versions[:40]))
-    shares = [(v, 100 * int(found[1]) / int(found[2])) for v, found in counts if found]
-    series = [Point(f"v{v.version}", n, y, v.current) for n, (v, y) in enumerate(shares)]
-    yield Plot("Percent passed by version", "version", series, is_series=True)
-    if report.assessment and (compared := report.assessment.comparison):
-        slots = [
-            Point(entry.slot, entry.length_cost, 100 * entry.quality, entry.recommended)
-            for entry in compared.ranking.objectives
-            if entry.quality is not None
-        ]
-        yield Plot("Quality against length cost", "words", slots, is_series=False)

@@ -1,10 +1,13 @@
 """The server: its documents, settings and tasks, and the life of its process."""
 
 import asyncio
+import json
 import logging
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
 from contextlib import suppress
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from threading import Event
 from typing import Any, NoReturn
@@ -16,10 +19,11 @@ from pygls.io_ import StdoutWriter, run_async
 from pygls.lsp.server import LanguageServer
 
 from promptassay import __version__
-from promptassay.config import WORKSPACE_FILE, Flags, find_root, load_config
+from promptassay.config import WORKSPACE_FILE, Flags, Lent, find_root, load_config
 from promptassay.errors import AssayError
 from promptassay.protocol.commands import Arguments, Status
 from promptassay.server.documents import Document, path_of
+from promptassay.server.editor_model import EditorModel
 from promptassay.server.protocol import Protocol
 from promptassay.server.state import PromptState
 from promptassay.server.stdin import Stdin
@@ -48,6 +52,9 @@ class PromptServer(LanguageServer):
     def __init__(self, flags: Flags) -> None:
         super().__init__("promptassay", __version__, protocol_cls=Protocol)
         self.flags, self.engine = flags, Engine()
+        self.engine.pool.editor = partial(EditorModel, self.protocol)
+        # Taken out of the environment, so that no program that the server runs inherits them.
+        self.lent = Lent(keys=json.loads(os.environ.pop("PROMPTASSAY_STORED_KEYS", "null")))
         self.documents: dict[Path, Document] = {}
         self.states: dict[Path, PromptState] = {}
         self.marked: dict[Path, str] = {}
@@ -115,9 +122,8 @@ class PromptServer(LanguageServer):
         config = load_config(
             root, self.flags, next(own, self.settings), edited.get(root / WORKSPACE_FILE)
         )
-        return Workspace(
-            config, edited | {p: document.text for p, document in self.documents.items()}
-        )
+        texts = edited | {p: document.text for p, document in self.documents.items()}
+        return Workspace(replace(config, lent=self.lent), texts)
 
     def add_command(self, name: str, command: Command) -> None:
         async def handle(params: lsp.ExecuteCommandParams) -> Any:

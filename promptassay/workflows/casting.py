@@ -1,7 +1,7 @@
 """The roles of a comparison: those that the user chose, which are kept, and the inferred rest."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from promptassay.errors import AssayError
 from promptassay.judge.roles import ONE_OF_A_KIND, NoTarget, assign, mode_of
@@ -18,7 +18,7 @@ class Wishes:
     """What the user said about this one comparison."""
 
     mode: Mode | None = None
-    roles: Mapping[str, SlotRole | None] | None = None
+    roles: Mapping[str, SlotRole | None] = field(default_factory=dict)
     """By a slot's name or number. None takes a manual role back."""
     confirmed: bool = False
     """Stored roles hold, though the workspace's text has changed."""
@@ -26,13 +26,23 @@ class Wishes:
     """Unless another slot is said to be."""
     automatic: bool = False
     """Stored roles are neither read nor written."""
+    tentative: bool = False
+    """Nothing is asked or stored, as the user is still choosing."""
+
+
+class PendingReview(AssayError):
+    def __init__(self, roles: Mapping[str, SlotRole]) -> None:
+        listed = ", ".join(f"{name} is the {role}" for name, role in roles.items())
+        self.roles = roles
+        self.question = f"The prompt has changed since you chose these roles: {listed}."
+        super().__init__(f"{self.question} Confirm them with --keep-roles, or give --role again.")
 
 
 async def cast(job: Job, slots: Sequence[Slot], wishes: Wishes) -> tuple[Mode, list[SnapshotRole]]:
     """Raises, before any call, where the roles conflict or wait for the user."""
     history, path, text = job.context.history, slots[0].subject.prompt.path, slots[0].traits.prompt
     by_name = {slot.name: slot for slot in slots}
-    asked = {_named(key, slots): role for key, role in (wishes.roles or {}).items()}
+    asked = {_named(key, slots): role for key, role in wishes.roles.items()}
     stored = (
         {} if wishes.automatic else {r.slot: r for r in history.roles(path) if r.slot in by_name}
     )
@@ -44,7 +54,7 @@ async def cast(job: Job, slots: Sequence[Slot], wishes: Wishes) -> tuple[Mode, l
         n: r.role for n, r in stored.items() if n not in {*stale, *asked} and r.role not in taken
     }
     if wishes.mode == "generic":
-        return "generic", [_shown(slot, None, "auto") for slot in slots]
+        return "generic", [shown(slot, None, "auto") for slot in slots]
     pending = any(stored[name].workspace != text for name in kept)
     if pending and not (wishes.confirmed or await _confirmed(job, kept)):
         kept = {}
@@ -57,6 +67,8 @@ async def cast(job: Job, slots: Sequence[Slot], wishes: Wishes) -> tuple[Mode, l
     try:
         roles = assign([slot.traits for slot in slots], implied | manual)
     except NoTarget as doubt:
+        if wishes.tentative:
+            raise
         answer = await job.context.host.choose("Which slot is the target?", doubt.candidates)
         if not answer:
             raise AssayError(f"{doubt} Choose one with --role SLOT=target.") from None
@@ -64,20 +76,21 @@ async def cast(job: Job, slots: Sequence[Slot], wishes: Wishes) -> tuple[Mode, l
         roles = assign([slot.traits for slot in slots], manual)
     mode = mode_of(roles, wishes.mode)
 
-    for name in stored.keys() - chosen.keys() - stale:
-        history.clear_role(path, name)
-    for name, role in chosen.items():
-        history.set_role(path, ManualRole(name, role, by_name[name].signature, text))
+    if not wishes.tentative:
+        for name in stored.keys() - chosen.keys() - stale:
+            history.clear_role(path, name)
+        for name, role in chosen.items():
+            history.set_role(path, ManualRole(name, role, by_name[name].signature, text))
     sources = dict.fromkeys(stale, "stale") | dict.fromkeys(manual, "manual")
     return mode, [
-        _shown(
+        shown(
             slot, roles[slot.name] if mode == "structured" else None, sources.get(slot.name, "auto")
         )
         for slot in slots
     ]
 
 
-def _shown(slot: Slot, role: SlotRole | None, source: str) -> SnapshotRole:
+def shown(slot: Slot, role: SlotRole | None, source: str) -> SnapshotRole:
     return SnapshotRole.model_validate(
         {"slot": slot.name, "model": slot.model.name, "role": role, "source": source}
     )
@@ -91,9 +104,8 @@ def _named(key: str, slots: Sequence[Slot]) -> str:
 
 
 async def _confirmed(job: Job, roles: Mapping[str, SlotRole]) -> bool:
-    listed = ", ".join(f"{name} is the {role}" for name, role in roles.items())
-    question = f"The prompt has changed since you chose these roles: {listed}."
-    answer = await job.context.host.choose(f"{question} Do they still hold?", [CONFIRM, AUTOMATIC])
+    pending, options = PendingReview(roles), [CONFIRM, AUTOMATIC]
+    answer = await job.context.host.choose(f"{pending.question} Do they still hold?", options)
     if not answer:
-        raise AssayError(f"{question} Confirm them with --keep-roles, or give --role again.")
+        raise pending
     return answer == CONFIRM

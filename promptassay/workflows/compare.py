@@ -61,9 +61,15 @@ async def plan_comparison(
     slots = await resolve_slots(job, subject, against or suite.slots, typed_in if against else None)
     if len(slots) < 2:
         raise AssayError("Say what to compare with: --against, or `compare:` in the tests file.")
-    if suite.modality != "text":
+    return await plan_slots(job, slots, replace(wishes, workspace_is_target=bool(against)), focus)
+
+
+async def plan_slots(
+    job: Job, slots: Sequence[Slot], wishes: Wishes, focus: str | None = None
+) -> "Plan | MediaPlan":
+    if slots[0].subject.suite.modality != "text":
         return await MediaPlan.set_up(job, slots, focus)
-    mode, roles = await cast(job, slots, replace(wishes, workspace_is_target=bool(against)))
+    mode, roles = await cast(job, slots, wishes)
     return await Plan.set_up(job, slots, mode, roles, focus)
 
 

@@ -13,7 +13,7 @@ from promptassay.models.budget import Estimate, OverBudget, dollars
 from promptassay.models.host import Captioned
 from promptassay.models.model import Model
 from promptassay.protocol.evaluation import EvalState, Halt
-from promptassay.protocol.optimization import ROUNDS, Optimization
+from promptassay.protocol.optimization import ROUNDS, Optimization, Sizes
 from promptassay.text.prose import count
 from promptassay.workflows.candidates import Candidates
 from promptassay.workflows.conclusion import conditions
@@ -34,6 +34,32 @@ class Goal:
     shorten: bool = False
     reference: Choice | None = None
     focus: str | None = None
+
+
+@dataclass
+class Outlook:
+    """What a run would take, as far as that could be worked out."""
+
+    split: Sizes | None = None
+    reference: str | None = None
+    estimate: Estimate | None = None
+    blocked: str | None = None
+
+
+async def outlook(job: Job, subject: Subject, goal: Goal) -> Outlook:
+    found = Outlook()
+    try:
+        ground = await Ground.set_up(job, subject, goal.focus)
+        found.split, found.estimate = (
+            ground.sizes,
+            await ground.cost_of(_RUNS_A_ROUND * goal.rounds),
+        )
+        reference = await _reference(job, ground, goal)
+        found.reference = reference.name if reference else None
+        job.context.budget.admit(await ground.cost_of(1))
+    except AssayError as error:
+        found.blocked = str(error)
+    return found
 
 
 async def estimate_optimizing(job: Job, subject: Subject, goal: Goal) -> Estimate:

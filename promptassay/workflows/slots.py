@@ -104,7 +104,9 @@ def _understood(job: Job, spec: SlotSpec) -> SlotSpec:
     """`workspace` is the default, and a name that can only be a model's needs no `model:`."""
     name = spec.prompt
     hosted = "/" in name and name.partition("/")[0] in PROVIDERS and not Path(name).exists()
-    is_model = hosted or name in job.context.config.user.models or name.partition(":")[0] == "local"
+    config, kind = job.context.config, name.partition(":")[0]
+    lent = kind == "editor" and bool(config.lent.models)
+    is_model = hosted or lent or name in config.user.models or kind == "local"
     if is_model and not spec.model:
         return replace(spec, prompt="", model=name)
     return replace(spec, prompt="") if name == "workspace" else spec

@@ -1,10 +1,12 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
+from scripts import vsix
 from tests.conftest import COMMAND
-from tests.editors import neovim
+from tests.editors import neovim, vscode
 from tests.support import tools
 
 
@@ -27,9 +29,23 @@ def nvim(program, tmp_path, on_path):
 
 @pytest.fixture(scope="session")
 def node_modules():
-    lock = tools.EXTENSION / "package-lock.json"
-    installed = tools.EXTENSION / "node_modules" / ".package-lock.json"
-    if not installed.exists() or installed.stat().st_mtime < lock.stat().st_mtime:
-        result = tools.npm("ci")
-        if result.returncode:
-            tools.missing(f"`npm ci` failed in editors/vscode: {result.stdout[-500:]}")
+    tools.fetched("node")
+    vsix.install_packages()
+
+
+@pytest.fixture(scope="session")
+def extensions(node_modules, tmp_path_factory):
+    tools.chromium()
+    return vscode.install(vsix.package(), tmp_path_factory.mktemp("vscode"))
+
+
+@pytest.fixture
+def open_in_vscode(extensions, tmp_path, endpoint):
+    with ExitStack() as stack:
+
+        def start(path, program=COMMAND, extensions=extensions, **options):
+            settings = {"promptassay.server.path": program} if program else {}
+            window = vscode.start(tmp_path / "vscode", extensions, path, settings, **options)
+            return stack.enter_context(window)
+
+        yield start

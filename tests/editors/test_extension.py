@@ -6,6 +6,7 @@ import pytest
 
 from promptassay import __version__
 from promptassay.config import Settings
+from scripts import vsix
 from tests.support import tools
 
 MANIFEST = json.loads((tools.EXTENSION / "package.json").read_text(encoding="utf-8"))
@@ -17,13 +18,12 @@ DECLARED = {
 
 @pytest.mark.editor
 def test_tsc_and_eslint_pass(node_modules):
-    result = tools.npm("run", "check")
-    assert result.returncode == 0, result.stdout
+    vsix.npm("run", "check")  # raises on a finding
 
 
 def test_it_has_the_servers_version_and_settings():
     assert MANIFEST["version"] == __version__
-    own = {"server.path", "trace.server"}
+    own = {"server.path", "trace.server", "previewRewrites"}
     assert DECLARED.keys() - own == {field.alias for field in Settings.model_fields.values()}
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-from contextlib import ExitStack
 
 import pytest
 from playwright.sync_api import expect
@@ -15,26 +14,6 @@ pytestmark = pytest.mark.editor
 
 UNDO, SAVE = "ControlOrMeta+z", "ControlOrMeta+s"
 TOP_OF_WINDOW = {"x": 0, "y": 0, "width": 1100, "height": 270}
-
-
-@pytest.fixture(scope="session")
-def extensions(node_modules, tmp_path_factory):
-    tools.chromium()
-    result = tools.npm("run", "package")
-    assert result.returncode == 0, result.stdout
-    return vscode.install(tools.EXTENSION / "promptassay.vsix", tmp_path_factory.mktemp("vscode"))
-
-
-@pytest.fixture
-def open_in_vscode(extensions, tmp_path, endpoint):
-    with ExitStack() as stack:
-
-        def start(path, program=COMMAND, **options):
-            settings = {"promptassay.server.path": program}
-            window = vscode.start(tmp_path / "vscode", extensions, path, settings, **options)
-            return stack.enter_context(window)
-
-        yield start
 
 
 @pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])

@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -27,16 +26,3 @@ def fetched(name):
 def chromium():
     names = ("chromium", "chromium-browser", "google-chrome")
     return next(filter(None, map(shutil.which, names)), None) or missing("Chromium is not on PATH")
-
-
-def npm(*arguments):
-    folder = fetched("node") / "bin"
-    return subprocess.run(
-        [folder / "npm", "--no-update-notifier", *arguments],
-        cwd=EXTENSION,
-        env={**os.environ, "PATH": f"{folder}{os.pathsep}{os.environ['PATH']}"},
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-        text=True,
-        timeout=600,
-    )

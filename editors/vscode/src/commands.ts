@@ -4,18 +4,23 @@
 import * as vscode from "vscode";
 import type { LanguageClient } from "vscode-languageclient/node";
 
-import { pickVersion, type Version } from "./history";
-import { SHOW_REPORT, showReport } from "./report";
-import { send, sendWithProgress, type Arguments } from "./requests";
+import { HISTORY, RESTORE, restoreFromHistory } from "./history";
+import type { Panel } from "./panel";
+import { send, sendWithNotification, type Arguments } from "./requests";
 
 const EVALUATE = "promptassay.evaluate";
 const ITERATE = "promptassay.iterate";
-const HISTORY = "promptassay.history";
-const RESTORE = "promptassay.restoreVersion";
 const PREVIEW = "promptassay.preview";
 const DISMISS = "promptassay.dismiss";
 const DRAFT_TESTS = "promptassay.draftTests";
-const CALL_NO_MODEL = [HISTORY, RESTORE, PREVIEW, DISMISS];
+const CALL_NO_MODEL = [HISTORY, RESTORE, PREVIEW, DISMISS, "promptassay.cancel", "promptassay.applyPatch"];
+/** These open the panel, unless their arguments leave nothing to set up. */
+const VIEWS: Record<string, string | undefined> = {
+  "promptassay.showReport": "results",
+  "promptassay.showResults": "results",
+  "promptassay.compare": "compare",
+  "promptassay.optimize": "optimize",
+};
 
 interface Change {
   applied: boolean;
@@ -24,23 +29,31 @@ interface Change {
 
 export async function executeCommand(
   client: LanguageClient,
+  panel: Panel,
   command: string,
   [given]: unknown[],
 ): Promise<unknown> {
-  const args = { ...(given as Arguments | undefined) };
+  // A button in an editor's title bar passes that editor's URI.
+  const args: Arguments =
+    given instanceof vscode.Uri
+      ? { uri: client.code2ProtocolConverter.asUri(given) }
+      : { ...(given as Arguments | undefined) };
   if (!args.uri) {
     const editor = vscode.window.activeTextEditor;
-    if (!editor) {
+    args.uri = editor ? client.code2ProtocolConverter.asUri(editor.document.uri) : panel.uri;
+    if (!args.uri) {
       void vscode.window.showWarningMessage("Open a prompt file first.");
       return undefined;
     }
-    args.uri = client.code2ProtocolConverter.asUri(editor.document.uri);
     if (command === HISTORY) return restoreFromHistory(client, args.uri);
-    if (command === ITERATE) args.improvementId ??= findingAtCursor(client, editor);
-    if (command === PREVIEW) args.position = client.code2ProtocolConverter.asPosition(editor.selection.active);
+    if (editor && command === ITERATE) args.improvementId ??= findingAtCursor(client, editor);
+    if (editor && command === PREVIEW) args.position = client.code2ProtocolConverter.asPosition(editor.selection.active);
   }
-  if (command === SHOW_REPORT) return showReport(client, args.uri);
-  const result = await (CALL_NO_MODEL.includes(command) ? send : sendWithProgress)(client, command, args);
+  const view = VIEWS[command];
+  if (view && Object.keys(args).every((key) => key === "uri" || key === "shorten")) {
+    return panel.open(args.uri, { ...args, view, anew: true });
+  }
+  const result = await (CALL_NO_MODEL.includes(command) ? send : sendWithNotification)(client, command, args);
   if (command === DISMISS || command === DRAFT_TESTS) await saveChanged(client, result as Change | undefined);
   return result;
 }
@@ -58,12 +71,6 @@ export async function evaluateWithFocus(): Promise<void> {
     placeHolder: "For example: the tone of refusals",
   });
   if (focus !== undefined) await vscode.commands.executeCommand(EVALUATE, { focus });
-}
-
-async function restoreFromHistory(client: LanguageClient, uri: string): Promise<unknown> {
-  const versions = (await send(client, HISTORY, { uri })) as Version[] | null;
-  const version = versions && (await pickVersion(versions));
-  return version ? send(client, RESTORE, { uri, version }) : undefined;
 }
 
 /** Unless the cursor singles out a finding, the server asks which one is meant. */

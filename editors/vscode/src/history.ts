@@ -1,6 +1,12 @@
 import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
 
-export interface Version {
+import { send } from "./requests";
+
+export const HISTORY = "promptassay.history";
+export const RESTORE = "promptassay.restoreVersion";
+
+interface Version {
   version: number;
   created: string;
   origin: string;
@@ -8,7 +14,13 @@ export interface Version {
   current: boolean;
 }
 
-export async function pickVersion(versions: Version[]): Promise<number | undefined> {
+export async function restoreFromHistory(client: LanguageClient, uri: string): Promise<unknown> {
+  const versions = (await send(client, HISTORY, { uri })) as Version[] | null;
+  const version = versions && (await pickVersion(versions));
+  return version ? send(client, RESTORE, { uri, version }) : undefined;
+}
+
+async function pickVersion(versions: Version[]): Promise<number | undefined> {
   if (versions.length === 0) {
     void vscode.window.showInformationMessage("This prompt has no stored versions yet. Evaluating it stores one.");
     return undefined;

@@ -1,77 +1,64 @@
-import { homedir } from "node:os";
-
 import * as vscode from "vscode";
-import { DidChangeConfigurationNotification, LanguageClient, State } from "vscode-languageclient/node";
+import { DidChangeConfigurationNotification, type LanguageClient } from "vscode-languageclient/node";
 
-import { executeCommand } from "./commands";
+import { Installer } from "./install";
 import { findProgram } from "./program";
+import { createSession, warnIfOutdated, type Session } from "./session";
 
-// By glob, because VS Code and other extensions give prompt files language ids of their own.
-// The server decides which of these files are prompts or tests. promptfoo's can have any name.
-const FILES = [
-  "**/*.{prompt,prompty,md,markdown,mdc,txt,j2,jinja,jinja2}",
-  "**/*.{yaml,yml,json,jsonl,csv,tsv}",
-  "**/.cursorrules",
-  "**/promptassay.toml",
-].map((pattern) => ({ scheme: "file", pattern }));
-const UNTITLED = ["prompt", "dotprompt", "prompty"].map((language) => ({ scheme: "untitled", language }));
-const DOCUMENTS = [...FILES, ...UNTITLED];
-
-export function isServed(document: vscode.TextDocument): boolean {
-  return vscode.languages.match(DOCUMENTS, document) > 0;
-}
-
-/** The server's process and the client that talks to it. */
+/** Installs, starts and stops the server's process. */
 export class Server {
-  private client: LanguageClient | undefined;
+  private session: Session | undefined;
+  private readonly installer: Installer;
   /** Restarts run in turn: two clients at once would register the same commands. */
   private lastRestart: Promise<void> | undefined;
 
-  constructor(private readonly output: vscode.LogOutputChannel) {}
-
-  startOnce(): void {
-    if (!this.lastRestart) void this.restart();
+  constructor(
+    private readonly context: vscode.ExtensionContext,
+    private readonly output: vscode.LogOutputChannel,
+  ) {
+    this.installer = new Installer(context, output);
   }
 
-  restart(): Promise<void> {
+  /** Undefined where it could not be started, which the user has been told. */
+  async client(): Promise<LanguageClient | undefined> {
+    await (this.lastRestart ?? this.restart());
+    return this.session?.client;
+  }
+
+  restart(find = () => this.installer.installed()): Promise<void> {
     this.lastRestart = (this.lastRestart ?? Promise.resolve())
       .then(() => this.stop())
-      .then(() => this.start())
+      .then(() => this.start(find))
       .catch(this.log); // the client has already shown the user that it could not start
     return this.lastRestart;
   }
 
+  async install(): Promise<void> {
+    await this.lastRestart;
+    if (this.session?.client.isRunning()) void vscode.window.showInformationMessage("The server is already running.");
+    else await this.restart(() => this.installer.install());
+  }
+
   async stop(): Promise<void> {
-    const client = this.client;
-    this.client = undefined;
-    await client?.dispose().catch(this.log);
+    const session = this.session;
+    this.session = undefined;
+    await session?.client.dispose().catch(this.log);
+    session?.views.dispose();
   }
 
   /** With no settings in the notification, the server asks for its section. */
   async settingsChanged(): Promise<void> {
-    if (this.client?.isRunning()) {
-      await this.client.sendNotification(DidChangeConfigurationNotification.type, { settings: {} });
+    if (this.session?.client.isRunning()) {
+      await this.session.client.sendNotification(DidChangeConfigurationNotification.type, { settings: {} });
     }
   }
 
-  private async start(): Promise<void> {
-    const command = await findProgram();
-    if (!command) return;
-    const client: LanguageClient = new LanguageClient(
-      "promptassay",
-      // Not started in the workspace, whose files could steer a launcher such as a pyenv shim.
-      { command, args: ["serve", "--stdio"], options: { cwd: homedir() } },
-      {
-        documentSelector: DOCUMENTS,
-        outputChannel: this.output,
-        middleware: { executeCommand: (name, args) => executeCommand(client, name, args) },
-      },
-    );
-    client.onDidChangeState(({ newState }) => {
-      void vscode.commands.executeCommand("setContext", "promptassay.running", newState === State.Running);
-    });
-    this.client = client;
+  private async start(own: () => Promise<string | undefined>): Promise<void> {
+    const program = await findProgram(own);
+    if (!program) return;
+    const { client } = (this.session = await createSession(program, this.context, this.output));
     await client.start();
+    warnIfOutdated(client, program);
   }
 
   private readonly log = (error: unknown): void => {

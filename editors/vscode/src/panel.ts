@@ -1,0 +1,98 @@
+// The panel beside the prompt. The server makes each view, and says what each button runs.
+
+import { randomUUID } from "node:crypto";
+
+import * as vscode from "vscode";
+import type { LanguageClient } from "vscode-languageclient/node";
+
+import { HISTORY, restoreFromHistory } from "./history";
+import { send, sendReporting } from "./requests";
+import type { Form, FromPage, Page, ToPage } from "./webview/messages";
+
+export const PANEL = "promptassay.panel";
+
+export class Panel implements vscode.Disposable {
+  /** The file that it shows. */
+  uri: string | undefined;
+  private shown: vscode.WebviewPanel | undefined;
+  private form: Form = {};
+  private newest = 0;
+
+  constructor(
+    private readonly client: LanguageClient,
+    private readonly extension: vscode.Uri,
+  ) {}
+
+  async open(uri: string, form: Form): Promise<void> {
+    [this.uri, this.form] = [uri, form];
+    if (!this.shown) {
+      this.shown = this.create(); // it asks for its view once it has loaded
+    } else {
+      this.shown.reveal();
+      await this.refresh();
+    }
+  }
+
+  /** The results follow the active prompt. A dialog stays with its own. */
+  async follow(uri: string): Promise<void> {
+    if (this.shown && this.form.view === "results" && uri !== this.uri) {
+      this.uri = uri;
+      await this.refresh();
+    }
+  }
+
+  async changed(uri: string): Promise<void> {
+    if (uri === this.uri) await this.refresh();
+  }
+
+  dispose(): void {
+    this.shown?.dispose();
+  }
+
+  private async refresh(): Promise<void> {
+    if (!this.shown?.visible) return;
+    const own = ++this.newest;
+    const page = (await send(this.client, PANEL, { ...this.form, uri: this.uri })) as Page | null;
+    if (page && own === this.newest) this.post({ page });
+  }
+
+  private post(message: ToPage): void {
+    void this.shown?.webview.postMessage(message);
+  }
+
+  private async receive({ show, amend, run }: FromPage): Promise<void> {
+    const uri = this.uri;
+    if (!uri) return;
+    this.form = show ?? { ...this.form, ...amend };
+    if (run?.command === HISTORY) {
+      await restoreFromHistory(this.client, uri);
+    } else if (run) {
+      this.form.anew = false;
+      await sendReporting(this.client, run.command, { ...run.arguments, uri }, (progress) => {
+        if (uri === this.uri) this.post({ progress: progress ?? { message: "Working…" } });
+      });
+    }
+    await this.refresh();
+  }
+
+  private create(): vscode.WebviewPanel {
+    const folder = vscode.Uri.joinPath(this.extension, "dist");
+    const options = { enableScripts: true, enableFindWidget: true, localResourceRoots: [folder] };
+    const panel = vscode.window.createWebviewPanel(PANEL, "Prompt Results", vscode.ViewColumn.Beside, options);
+    const [nonce, script] = [randomUUID(), panel.webview.asWebviewUri(vscode.Uri.joinPath(folder, "webview/page.js"))];
+    panel.webview.html = `<!doctype html>
+      <html lang="en">
+      <meta charset="utf-8">
+      <meta http-equiv="Content-Security-Policy"
+        content="default-src 'none'; style-src 'unsafe-inline'; script-src 'nonce-${nonce}'">
+      <title>promptassay</title>
+      <style id="style"></style>
+      <main></main>
+      <script nonce="${nonce}" src="${script.toString()}"></script>`;
+    panel.webview.onDidReceiveMessage((message: FromPage) => {
+      this.receive(message).catch((error: unknown) => vscode.window.showErrorMessage(String(error)));
+    });
+    panel.onDidDispose(() => (this.shown = this.uri = undefined));
+    return panel;
+  }
+}
