@@ -37,7 +37,7 @@ def is_accessible(page, name):
         page.emulate_media(color_scheme=scheme)
         found = Axe().run(page).response["violations"]
         assert [v["id"] for v in found if v["impact"] in ("serious", "critical")] == []
-        if folder := os.environ.get("REPORT_SCREENSHOTS"):
+        if folder := os.environ.get("SCREENSHOTS"):
             page.screenshot(path=f"{folder}/{name}-{scheme}.png", full_page=True)
 
 

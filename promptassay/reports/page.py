@@ -71,6 +71,12 @@ class LaidOut:
     rows: Sequence[_Row]
     plots: Sequence[Plot]
 
+    @property
+    def outcome(self) -> str:
+        if self.report.optimized and self.report.optimized.state.reason == "cancelled":
+            return "cancelled"
+        return ("pass", "fail", "error")[self.report.exit_status]
+
     def patches_for(self, mark: Mark) -> list[tuple[Patch, str, str]]:
         """Each with the text that it takes out and the text that it puts in."""
         if not (assessment := self.report.assessment):

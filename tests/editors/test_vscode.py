@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import COMMAND
-from tests.editors import samples, vscode
+from tests.editors import samples
 from tests.support import tools, triage
 
 pytestmark = pytest.mark.editor
@@ -48,6 +48,8 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
     code.has_text(sample(triage.PROMPT))
 
     code.run("promptassay: Rewrite from Evaluation")
+    expect(code.diff).to_be_visible()
+    code.notifications.get_by_role("button", name="Apply").click()
     code.has_text(sample(triage.REWRITTEN))
     code.is_told("6 fixed, 0 broke")
     expect(code.notifications).to_have_count(1)
@@ -85,6 +87,8 @@ def test_cancel_evaluate_iterate_focus_restart_and_settings(open_in_vscode, endp
     expect(code.warnings).to_have_count(2)
     code.go_to(line=5)
     code.run("promptassay: Iterate on the Finding at the Cursor")
+    expect(code.diff).to_be_visible()
+    code.run("promptassay: Apply the Rewrite")
     code.has_text(samples.LETTER_ITERATED)
     [request] = endpoint.of("rewrite")
     assert request.text.count("3 words") > 1
@@ -222,7 +226,7 @@ def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
     code.has_text(samples.IN_YAML_FIXED)
 
 
-def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoint, triage_file):
+def test_the_verdict_on_save_and_its_revert(open_in_vscode, endpoint, triage_file):
     triage_file.write_text(triage.FIXED)
     code = open_in_vscode(triage_file)
     expect(code.lens("Evaluate")).to_be_visible()
@@ -237,21 +241,18 @@ def test_the_verdict_on_save_its_revert_and_a_comparison(open_in_vscode, endpoin
         "worse than v1 (0 fixed, 6 broke)"
     )
 
-    code.run("promptassay: Compare With…")
-    code.notifications.get_by_role("button", name="v1: 6/6 pass").click()
-    code.notifications.get_by_role("button", name="Compare", exact=True).click()
-    code.is_told("workspace is worse than v1")
     code.go_to(line=3)
     code.quick_fix("Revert this change, as in v1")
     code.has_text(triage.FIXED)
 
 
-def test_optimise_then_blame_and_remove_what_hurts(open_in_vscode, endpoint, work):
+def test_blame_and_remove_what_hurts(open_in_vscode, endpoint, work):
     code = open_in_vscode(samples.loud_and_tactless(work, endpoint))
     expect(code.lens("Evaluate")).to_be_visible()
-    code.run("promptassay: Optimise")
+    code.run("promptassay: Optimise…")
+    code.press("Start")
+    code.press("Apply v")
     code.has_text(samples.TACTFUL)
-    code.is_told("held-out cases (better)")
     code.run("promptassay: Blame: Which Cases Depend on Each Instruction")
     code.sees("hurts: 1 case passes without this")
     code.go_to(line=3)
@@ -259,5 +260,5 @@ def test_optimise_then_blame_and_remove_what_hurts(open_in_vscode, endpoint, wor
     code.sees("18 cases depend on this (earlier run)")
     expect(code.page.locator(".codelens-decoration")).to_contain_text("19/19 pass")
     code.run("promptassay: Show Report")
-    expect(code.tab.last).to_contain_text("Report")
+    expect(code.panel.locator(".lead")).to_contain_text("19 passed")
     expect(code.page.locator(".editor-instance .view-lines")).not_to_contain_text("loud")

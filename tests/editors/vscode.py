@@ -52,11 +52,31 @@ class VSCode:
         self.suggestions = page.locator(".suggest-widget.visible .monaco-list-row")
         self.actions = page.locator(".action-widget .monaco-list-row.action")
         self.tab, self.unsaved = page.locator(".tab.active"), page.locator(".tab.dirty")
+        self.status = page.locator('.statusbar-item[id^="promptassay.promptassay"]')
+        self.diff = page.locator(".editor-instance .monaco-diff-editor")
+        self.panel = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
+
+    def press(self, button):
+        """In the panel."""
+        self.panel.get_by_role("button", name=button).click()
+
+    def pick(self, entry):
+        self.picks.filter(has_text=entry).first.click()
+
+    def undo(self):
+        self.go_to(line=1)
+        self.keys.press("ControlOrMeta+z")
+
+    def look(self, name):
+        """Keeps a picture of the window, if there is a folder for them."""
+        if folder := os.environ.get("SCREENSHOTS"):
+            self.page.wait_for_timeout(500)
+            self.page.screenshot(path=f"{folder}/vscode-{name}.png")
 
     def open(self, name):
         self.keys.press("ControlOrMeta+p")
         self.page.locator(".quick-input-box input").fill(str(name))
-        self.picks.filter(has_text=name.name).first.click()
+        self.pick(name.name)
         expect(self.tab).to_contain_text(name.name)
 
     def list_actions(self, title):
@@ -174,7 +194,7 @@ def start(folder, extensions, path, settings, *, trusted=True):
     password, flags = secrets.token_hex(), ["--disable-workspace-trust"] * trusted
     with _serving(folder, extensions, password, flags) as url, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=tools.chromium(), args=OFFLINE)
-        page = browser.new_page(viewport={"width": 1100, "height": 560})
+        page = browser.new_page(viewport={"width": 1280, "height": 800})
         page.set_default_timeout(tools.PATIENCE * 1000)
         expect.set_options(timeout=tools.PATIENCE * 1000)
         page.request.post(f"{url}/login", form={"password": password})

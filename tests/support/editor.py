@@ -41,7 +41,7 @@ class Editor:
         self.texts, self.versions, self.diagnostics = {}, {}, {}
         self.messages, self.questions, self.progress, self.evaluations = [], [], [], []
         self.shown, self.refreshes, self.optimizations = [], [], []
-        self.answer, self.settings = None, {}
+        self.answer, self.settings, self.statuses = None, {}, {}
         self._news = asyncio.Event()
 
         def on(method, record):
@@ -63,6 +63,7 @@ class Editor:
         on(lsp.WINDOW_SHOW_DOCUMENT, self._on_show)
         on(lsp.WORKSPACE_CODE_LENS_REFRESH, self.refreshes.append)
         on(lsp.WORKSPACE_CONFIGURATION, lambda p: [self.settings.get(i.scope_uri) for i in p.items])
+        on("promptassay/status", lambda p: self.statuses.update({p.uri: p}))
         on("promptassay/evaluation", lambda p: self.evaluations.append(p.evaluation))
         on("promptassay/optimization", lambda p: self.optimizations.append(p.optimization))
 

@@ -40,6 +40,7 @@ export class Drafts implements vscode.Disposable {
       preview: false,
       viewColumn: home?.viewColumn ?? vscode.ViewColumn.One,
     });
+    await wrapLines();
     void vscode.window.showInformationMessage(summary, "Apply", "Discard").then((choice) => {
       if (choice) this.open.get(id)?.answer(choice === "Apply");
     });
@@ -58,6 +59,14 @@ export class Drafts implements vscode.Disposable {
     const pending = this.open.get(draft?.query ?? draftIn(vscode.window.tabGroups.activeTabGroup.activeTab) ?? "");
     pending?.answer(apply);
     return pending !== undefined;
+  }
+}
+
+/** A prompt's paragraph is one line, so most changes would be out of sight. */
+async function wrapLines(): Promise<void> {
+  const settings = vscode.workspace.getConfiguration(undefined, vscode.window.activeTextEditor?.document);
+  if (settings.get("diffEditor.wordWrap") === "inherit" && settings.get("editor.wordWrap") === "off") {
+    await vscode.commands.executeCommand("editor.action.toggleWordWrap");
   }
 }
 

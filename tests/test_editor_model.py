@@ -1,0 +1,71 @@
+"""What the editor lends to the server: its models, and the keys in its secret storage."""
+
+import asyncio
+import json
+import sys
+
+from tests.support import triage
+from tests.support.cli import run
+from tests.support.editor import connect
+
+
+def lend(editor, reply, version=1):
+    models = [{"id": f"maker/{name}@{version}", "name": name} for name in ("gemini-pro", "x-mini")]
+    editor.client.protocol.notify("promptassay/editorModels", {"models": models})
+    editor.answer = "Allow"
+    if reply:
+        editor.client.feature("promptassay/chat")(reply)
+
+
+async def test_replies_are_kept_by_the_models_version_and_a_cut_one_is_an_error(work, triage_file):
+    asked = []
+
+    def reply(params):
+        asked.append(params.model)
+        is_long = "parcel" in params.messages[-1].content
+        return {"text": "billing", "outputTokens": params.options.max_tokens if is_long else 1}
+
+    async with connect(work, settings={"model": "editor"}) as editor:
+        lend(editor, reply)
+        first = await editor.command("evaluate", uri := editor.open(triage_file))
+        assert first["metadata"]["model"] == "editor:x-mini"
+        assert any("hit the token limit" in message for message in editor.messages)
+        assert set(asked) == {"maker/x-mini@1"}
+        lend(editor, None, version=2)
+        await editor.command("evaluate", uri)
+    assert asked.count("maker/x-mini@2") >= len(triage.CASES)
+
+
+async def test_a_cancelled_run_cancels_the_editors_calls(work, triage_file):
+    started, stopped = asyncio.Event(), asyncio.Event()
+
+    async def reply(params):
+        started.set()
+        try:
+            await asyncio.Future()
+        finally:
+            stopped.set()
+
+    async with connect(work, settings={"model": "editor:gemini-pro"}) as editor:
+        lend(editor, reply)
+        editor.save(uri := editor.open(triage_file))
+        await asyncio.wait_for(started.wait(), 30)
+        assert await editor.command("cancel", uri) == 1
+        await asyncio.wait_for(stopped.wait(), 30)
+
+
+def test_outside_the_editor_it_is_named_as_missing(work, triage_file):
+    result = run("eval", triage_file, "--model", "editor")
+    assert (result.status, "`editor` is a model of VS Code's" in result.err) == (2, True)
+
+
+async def test_a_program_does_not_inherit_stored_keys(work, home, triage_file, monkeypatch):
+    monkeypatch.setenv("PROMPTASSAY_STORED_KEYS", json.dumps({"OPENAI_API_KEY": "stored-value"}))
+    tells = [sys.executable, "-c", "import os; print('stored-value' in str(os.environ))"]
+    (home / "config.toml").write_text(f'model = "p"\n[models.p]\ncommand = {json.dumps(tells)}\n')
+    async with connect(work) as editor:
+        editor.answer = "Allow"
+        result = await editor.evaluated(uri := editor.open(triage_file))
+        offered = [model["name"] for model in await editor.command("models", uri)]
+    assert {case.actual for case in result.improvements[0].evidence} == {"False"}
+    assert any(name.startswith("openai/") for name in offered)
