@@ -70,7 +70,7 @@ export class Installer {
   }
 
   private async offer(): Promise<void> {
-    const message = "promptassay needs its server. Install it? Its Python packages take about 600 MB.";
+    const message = "promptassay needs its server. Install it? Its Python packages take about 700 MB.";
     const choice = await vscode.window.showWarningMessage(message, "Install", "I Have It");
     if (choice === "Install") await vscode.commands.executeCommand("promptassay.installServer");
     else if (choice) await openSetting();
