@@ -10,11 +10,13 @@ import tempfile
 from collections.abc import Callable, Iterator
 from contextlib import chdir, closing, contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import pyte
 from playwright.sync_api import sync_playwright
 
-from tests.editors import helix, samples, terminal
+from scripts import vsix
+from tests.editors import helix, samples, terminal, vscode
 from tests.support import tools, triage
 from tests.support.endpoint import Endpoint
 
@@ -98,7 +100,29 @@ def in_helix(prompt: Path, env: dict[str, str], image: Path) -> None:
         draw(hx, image)
 
 
+def in_vscode(prompt: Path, env: dict[str, str], image: Path) -> None:
+    folder, settings = prompt.parents[1], {"workbench.activityBar.location": "hidden"}
+    extensions = vscode.install(vsix.package(), folder)
+    with patch.dict(os.environ, env), vscode.start(folder, extensions, prompt, settings) as code:
+        code.page.set_viewport_size({"width": 1100, "height": 270})
+        code.lens("Evaluate").wait_for()
+        code.go_to(line=1)
+        code.keys.press("ControlOrMeta+s")
+        code.warnings.wait_for()
+        code.keys.press("Home")
+        code.list_actions(samples.FIX)
+        code.page.screenshot(path=image)
+        code.keys.press("Escape")
+        code.page.set_viewport_size({"width": 1100, "height": 800})
+        code.keys.press("ControlOrMeta+b")
+        code.status.click()
+        code.panel.get_by_role("button", name="Apply patch").wait_for()
+        code.page.mouse.move(0, 0)
+        code.page.screenshot(path=image.with_stem("vscode-panel"))
+
+
 EDITORS: dict[str, Callable[[Path, dict[str, str], Path], None]] = {
+    "vscode": in_vscode,
     "neovim": in_neovim,
     "helix": in_helix,
 }

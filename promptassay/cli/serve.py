@@ -19,9 +19,9 @@ from promptassay.tuning import tune_for_latency
 def command(flags: Flags) -> None:
     """Run the language server. Editors start this."""
     from promptassay.handlers import register_all
-    from promptassay.handlers.answers import AskingServer
+    from promptassay.server.app import PromptServer
 
-    server = AskingServer(flags)
+    server = PromptServer(flags)
     register_all(server)
     tune_for_latency()
     server.run()

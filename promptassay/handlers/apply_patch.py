@@ -7,16 +7,12 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.edits import change_to, no_change
 from promptassay.handlers.runs import prompt_at, snapshot
-from promptassay.protocol.commands import APPLY_PATCH, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.text.spans import apply
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(APPLY_PATCH, _command)
-
-
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     try:
         document = snapshot(server, path := prompt_at(server, arguments.uri))
         patches = server.states[path].patches(document.text) if path in server.states else []

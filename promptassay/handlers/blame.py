@@ -1,41 +1,19 @@
-"""`promptassay.blame`, and its result as inlay hints."""
+"""`promptassay.blame`."""
 
 from typing import Any
 
 from lsprotocol import types as lsp
 
 from promptassay.handlers.runs import prompt_at, running
-from promptassay.protocol.commands import BLAME, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.text.spans import Span
+from promptassay.workflows.blame import Blaming
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(BLAME, _command)
-
-    @server.feature(lsp.TEXT_DOCUMENT_INLAY_HINT)
-    def hints(params: lsp.InlayHintParams) -> list[lsp.InlayHint]:
-        document = server.document(params.text_document.uri)
-        if not (document and (state := server.states.get(document.path))):
-            return []
-        wanted, stale = document.span(params.range), state.blame_is_stale(document.text)
-        return [
-            lsp.InlayHint(
-                document.range(span).end,
-                entry.label + " (earlier run)" * stale,
-                tooltip=entry.details or None,
-                padding_left=True,
-            )
-            for entry, span in state.blamed(document.text)
-            if wanted.contains(Span(span.end, span.end))
-        ]
-
-
-async def _command(
+async def command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
-    from promptassay.workflows.blame import Blaming
-
     async with running(server, prompt_at(server, arguments.uri), "Blaming", token) as run:
         document, within = run.document, None
         if given := arguments.range:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterator, Sequence
 from lsprotocol import types as lsp
 
 from promptassay.assist.preview import case_at
-from promptassay.handlers.answers import AskingServer, menu
+from promptassay.handlers.answers import menu
 from promptassay.handlers.edits import workspace_edit
 from promptassay.handlers.status import headline
 from promptassay.prompt.formats import is_partial
@@ -23,7 +23,7 @@ from promptassay.workflows.check import safely_fixed
 Kind = lsp.CodeActionKind
 
 
-def register(server: AskingServer) -> None:
+def register(server: PromptServer) -> None:
     kinds = [Kind.QuickFix, Kind.RefactorRewrite, Kind.Source, Kind.SourceFixAll]
 
     @server.feature(lsp.TEXT_DOCUMENT_CODE_ACTION, lsp.CodeActionOptions(code_action_kinds=kinds))
@@ -31,7 +31,7 @@ def register(server: AskingServer) -> None:
         document = server.document(params.text_document.uri)
         if not document:
             return []
-        if server.question and not params.context.only:
+        if server.questions.in_menu and not params.context.only:
             return list(menu(server, document.uri))
         state = server.states.get(document.path)
         actions = list(_Actions(server, document, state, params).all()) if state else []

@@ -1,13 +1,15 @@
 """`promptassay.compare`. What its arguments leave open is asked with standard requests."""
 
 from dataclasses import replace
+from functools import partial
 from typing import Any, get_args
 
 from lsprotocol import types as lsp
 
+from promptassay.errors import AssayError
 from promptassay.handlers.runs import Run, prompt_at, running
 from promptassay.prompt.cases.model import SlotSpec
-from promptassay.protocol.commands import COMPARE, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.protocol.comparison import Lineup, SlotRole
 from promptassay.server.app import PromptServer
 from promptassay.workflows.casting import Wishes
@@ -22,11 +24,7 @@ class _Abandoned(Exception):
     """The user closed a question."""
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(COMPARE, _command)
-
-
-async def _command(
+async def command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
     try:
@@ -42,19 +40,20 @@ async def _compare(run: Run, arguments: Arguments) -> Any:
     named = given or ([] if run.subject.suite.slots else [await _pick_other(run)])
     against = [SlotSpec.parse(name) for name in named]
     wishes = Wishes(arguments.mode, arguments.roles, arguments.keep_roles)
-    while True:
-        plan = await plan_comparison(run.job, run.subject, against, wishes, arguments.focus or None)
-        lineup = await preview(plan)
-        if arguments.dry_run:
-            return lineup.wire()
-        if (
-            given or not arguments.ask
-        ):  # a program, or a client's own dialog, has settled everything
-            run.job.context.host.progress(str(lineup))
+    planned = partial(plan_comparison, run.job, run.subject, against, focus=arguments.focus or None)
+    lineup = await preview(plan := await planned(wishes))
+    if arguments.dry_run:
+        return lineup.wire()
+    is_settled, blocked = given or not arguments.ask, ""  # by a program, or a client's own dialog
+    while not is_settled:
+        if await _ask(run, f"{blocked}{lineup}", [_RUN, *[_CHANGE] * bool(lineup.pairs)]) == _RUN:
             break
-        if await _ask(run, str(lineup), [_RUN, *[_CHANGE] * bool(lineup.pairs)]) == _RUN:
-            break
-        wishes = replace(wishes, roles=await _pick_role(run, lineup), mode=None)
+        try:
+            changed = replace(wishes, roles=await _pick_role(run, lineup), mode=None)
+            lineup, blocked = await preview(plan := await planned(changed)), ""
+        except AssayError as conflict:
+            blocked = f"Not changed: {conflict} "
+    run.job.context.host.progress(str(lineup))
 
     run.state.compared = None
     run.state.compared = assessment = await plan.run()

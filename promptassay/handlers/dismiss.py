@@ -9,16 +9,12 @@ from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import recheck_all
 from promptassay.handlers.edits import change_other_file, no_change, other_file
 from promptassay.handlers.runs import prompt_at
-from promptassay.protocol.commands import DISMISS, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.workflows.dismiss import with_dismissed
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(DISMISS, _command)
-
-
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     try:
         wanted, prompt = arguments.improvement_id or "", prompt_at(server, arguments.uri)
         config = server.workspace_of(prompt).config

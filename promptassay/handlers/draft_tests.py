@@ -8,19 +8,14 @@ from promptassay.errors import AssayError
 from promptassay.handlers.edits import change_other_file, no_change, other_file
 from promptassay.handlers.evaluate import evaluate_now
 from promptassay.handlers.runs import prompt_at, running
-from promptassay.protocol.commands import DRAFT_TESTS, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
+from promptassay.workflows.draft_tests import draft_tests
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(DRAFT_TESTS, _command)
-
-
-async def _command(
+async def command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
-    from promptassay.workflows.draft_tests import draft_tests
-
     try:
         prompt = prompt_at(server, arguments.uri)
         async with running(server, prompt, "Drafting tests for", token) as run:

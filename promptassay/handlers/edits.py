@@ -11,8 +11,9 @@ from lsprotocol.converters import get_converter
 from promptassay.errors import AssayError
 from promptassay.handlers.runs import running, snapshot
 from promptassay.protocol.commands import CONFIRM_EDIT_REQUEST, Change
-from promptassay.server.app import PromptServer, as_message, on_disk
+from promptassay.server.app import PromptServer, on_disk
 from promptassay.server.documents import Document
+from promptassay.server.questions import as_message
 from promptassay.text.diff import diff, shrink
 from promptassay.text.files import create_text
 from promptassay.text.spans import Edit

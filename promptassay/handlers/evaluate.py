@@ -11,12 +11,8 @@ from promptassay.handlers.diagnostics import publish
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.handlers.without_lenses import tell_standing
 from promptassay.models.budget import OverBudget
-from promptassay.protocol.commands import EVALUATE, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
-
-
-def register(server: PromptServer) -> None:
-    server.add_command(EVALUATE, _command)
 
 
 async def on_save(server: PromptServer, saved: Path, pause: float) -> None:
@@ -54,7 +50,7 @@ async def _evaluate_saved(server: PromptServer, path: Path) -> None:
         server.tell(assessment.fix_errors[0], lsp.MessageType.Warning, once=True)
 
 
-async def _command(
+async def command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
     path = prompt_at(server, arguments.uri)

@@ -8,16 +8,11 @@ from promptassay.errors import AssayError
 from promptassay.handlers.edits import change_to, no_change
 from promptassay.handlers.runs import prompt_at, snapshot
 from promptassay.protocol.assessment import Source
-from promptassay.protocol.commands import HISTORY, RESTORE, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.workflows.versions import list_versions, restore
 
 _VERSIONS_OFFERED = 5
-
-
-def register(server: PromptServer) -> None:
-    server.add_command(HISTORY, _history)
-    server.add_command(RESTORE, _restore)
 
 
 def _current(server: PromptServer, uri: str) -> Source:
@@ -25,12 +20,12 @@ def _current(server: PromptServer, uri: str) -> Source:
     return Source(path=document.path, text=document.text)
 
 
-async def _history(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     versions = list_versions(server.engine.history, _current(server, arguments.uri))
     return [version.wire() for version in versions]
 
 
-async def _restore(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def restore_version(server: PromptServer, arguments: Arguments, _: object) -> Any:
     try:
         wanted = arguments.version or await _pick(server, _current(server, arguments.uri))
         document = snapshot(server, prompt_at(server, arguments.uri))
@@ -55,6 +50,8 @@ async def _pick(server: PromptServer, current: Source) -> int:
     }
     if not options:
         raise AssayError(f"{current.path.name} has no other version.")
-    if answer := await server.ask(f"Restore which version of {current.path.name}?", list(options)):
+    if answer := await server.questions.ask(
+        f"Restore which version of {current.path.name}?", list(options)
+    ):
         return options[answer]
     raise AssayError("No version was chosen, so nothing was restored.")

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from promptassay.models.endpoints import alternatives
-from promptassay.protocol.commands import EDITOR_MODELS_NOTIFICATION, MODELS, Arguments
+from promptassay.protocol.commands import EDITOR_MODELS_NOTIFICATION, Arguments
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import path_of
 
@@ -13,8 +13,6 @@ _SMALL = {"mini", "haiku", "flash"}
 
 
 def register(server: PromptServer) -> None:
-    server.add_command(MODELS, _command)
-
     @server.feature(EDITOR_MODELS_NOTIFICATION)
     def lent(params: Any) -> None:
         # The default is a small one, as a large one may count against a quota at each call.
@@ -23,7 +21,7 @@ def register(server: PromptServer) -> None:
         server.lent = replace(server.lent, models=by_name)
 
 
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     await server.settings_known.wait()
     config = server.workspace_of(path_of(arguments.uri) or Path.home()).config
     notes = {

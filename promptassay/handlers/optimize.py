@@ -1,6 +1,6 @@
 """`promptassay.optimize`."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from lsprotocol import types as lsp
 
@@ -9,17 +9,11 @@ from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import refresh_lenses
 from promptassay.handlers.edits import no_change, propose
 from promptassay.handlers.runs import Run, prompt_at, running
-from promptassay.protocol.commands import OPTIMIZATION_NOTIFICATION, OPTIMIZE, Arguments
+from promptassay.protocol.commands import OPTIMIZATION_NOTIFICATION, Arguments
 from promptassay.protocol.optimization import Optimization
 from promptassay.server.app import PromptServer
-
-if TYPE_CHECKING:
-    from promptassay.workflows.optimize import Goal
-    from promptassay.workflows.outcome import Optimized
-
-
-def register(server: PromptServer) -> None:
-    server.add_command(OPTIMIZE, _command)
+from promptassay.workflows.optimize import Goal, estimate_optimizing, optimize
+from promptassay.workflows.outcome import Optimized
 
 
 def goal_of(arguments: Arguments) -> Goal:
@@ -27,7 +21,7 @@ def goal_of(arguments: Arguments) -> Goal:
     return Goal(arguments.rounds, arguments.shorten, reference, arguments.focus or None)
 
 
-async def _command(
+async def command(
     server: PromptServer, arguments: Arguments, token: lsp.ProgressToken | None
 ) -> Any:
     goal = goal_of(arguments)
@@ -51,9 +45,7 @@ async def _command(
     return {**change, "optimization": result.state.wire(), **evaluation}
 
 
-async def _watched(run: Run, goal: "Goal") -> "Optimized":
-    from promptassay.workflows.optimize import optimize
-
+async def _watched(run: Run, goal: Goal) -> Optimized:
     if run.state.optimizing:
         raise AssayError(f"{run.document.path.name} is already being optimised.")
 

@@ -11,7 +11,7 @@ from promptassay.handlers.optimize import goal_of
 from promptassay.handlers.report import current_report
 from promptassay.handlers.runs import prompt_at
 from promptassay.models.endpoints import alternatives
-from promptassay.protocol.commands import PANEL, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.panel import Offers, Panel
 from promptassay.server.app import PromptServer
@@ -24,11 +24,7 @@ from promptassay.workflows.optimize import outlook
 _RIVALS_OF_A_KIND = 5
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(PANEL, _command)
-
-
-async def _command(server: PromptServer, form: Arguments, _: object) -> Any:
+async def command(server: PromptServer, form: Arguments, _: object) -> Any:
     await server.settings_known.wait()
     path = prompt_at(server, form.uri)
     try:

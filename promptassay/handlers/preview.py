@@ -9,16 +9,12 @@ from promptassay.assist.preview import case_at, preview_case, write
 from promptassay.assist.target import quiet_job
 from promptassay.handlers.runs import prompt_at
 from promptassay.protocol.assessment import Source
-from promptassay.protocol.commands import PREVIEW, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.workflows.workspace import Subject
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(PREVIEW, _command)
-
-
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     await server.settings_known.wait()
     path = prompt_at(server, arguments.uri)
     workspace = server.workspace_of(path)

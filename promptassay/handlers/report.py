@@ -10,7 +10,7 @@ from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import take_in
 from promptassay.handlers.runs import prompt_at
 from promptassay.prompt.formats import stem
-from promptassay.protocol.commands import SHOW_REPORT, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.formats import document
 from promptassay.server.app import PromptServer
@@ -19,16 +19,14 @@ from promptassay.workflows.check import check
 from promptassay.workflows.versions import list_versions
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(SHOW_REPORT, _command)
-
-
 async def current_report(server: PromptServer, path: Path) -> FileReport:
     """Of the last result, for the text as it was then. Raises if there is none."""
     await server.settings_known.wait()
     state, subject = await take_in(server, server.workspace_of(path), path)
     if not (assessment := state.assessment):
         raise AssayError(f"{path.name} has no result yet. Save it, or run Evaluate.")
+    kept = [finding for finding in assessment.findings if finding.id not in state.dismissed]
+    assessment = assessment.model_copy(update={"findings": kept})
     report = FileReport(path, assessment=assessment, usage=assessment.usage)
     report.problems = state.problems
     if state.is_stale(subject.prompt.text):
@@ -41,7 +39,7 @@ async def current_report(server: PromptServer, path: Path) -> FileReport:
     return report
 
 
-async def _command(server: PromptServer, arguments: Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:
     report = await current_report(server, prompt_at(server, arguments.uri))
     page = await asyncio.to_thread(document, "html", [report])
     file = await asyncio.to_thread(keep_page, "reports", stem(report.path), ".html", page)

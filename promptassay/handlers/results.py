@@ -26,11 +26,7 @@ from promptassay.store.pages import keep_page
 from promptassay.text.prose import excerpt
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(commands.SHOW_RESULTS, _command)
-
-
-async def _command(server: PromptServer, arguments: commands.Arguments, _: object) -> Any:
+async def command(server: PromptServer, arguments: commands.Arguments, _: object) -> Any:
     path = prompt_at(server, arguments.uri)
     report = await _report(server, path)
     links = _Links(server, snapshot(server, path))
@@ -64,9 +60,6 @@ async def _report(server: PromptServer, path: Path) -> FileReport:
         report.optimized = optimized
     if state.running or report.error or report.optimized or report.blame:
         report.notices = ["A run is under way."] * state.running
-    if assessment:
-        kept = [finding for finding in assessment.findings if finding.id not in state.dismissed]
-        report.assessment = assessment.model_copy(update={"findings": kept})
     return report
 
 

@@ -9,25 +9,19 @@ from promptassay.errors import AssayError
 from promptassay.handlers.edits import no_change, propose
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.assessment import Assessment
-from promptassay.protocol.commands import ITERATE, REWRITE, Arguments
+from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.text.prose import excerpt
+from promptassay.workflows.rewrite import rewrite
 
 
-def register(server: PromptServer) -> None:
-    server.add_command(REWRITE, partial(_command, one_improvement=False))
-    server.add_command(ITERATE, partial(_command, one_improvement=True))
-
-
-async def _command(
+async def command(
     server: PromptServer,
     arguments: Arguments,
     token: lsp.ProgressToken | None,
     *,
-    one_improvement: bool,
+    one_improvement: bool = False,
 ) -> Any:
-    from promptassay.workflows.rewrite import rewrite
-
     try:
         async with running(server, prompt_at(server, arguments.uri), "Rewriting", token) as run:
             last = run.state.assessment
@@ -58,12 +52,15 @@ async def _command(
     )
 
 
+iterate = partial(command, one_improvement=True)
+
+
 async def _pick(server: PromptServer, assessment: Assessment) -> str | None:
     options = {
         f"{n}. {excerpt(f.message, 60)}": f.id for n, f in enumerate(assessment.findings[:5], 1)
     }
     if len(options) < 2:
         return next(iter(options.values()), None)
-    if answer := await server.ask("Iterate on which improvement?", list(options)):
+    if answer := await server.questions.ask("Iterate on which improvement?", list(options)):
         return options[answer]
     raise AssayError("No improvement was chosen, so nothing was rewritten.")

@@ -25,11 +25,11 @@ from promptassay.protocol.commands import Arguments, Status
 from promptassay.server.documents import Document, path_of
 from promptassay.server.editor_model import EditorModel
 from promptassay.server.protocol import Protocol
+from promptassay.server.questions import Questions, as_message
 from promptassay.server.state import PromptState
 from promptassay.server.stdin import Stdin
 from promptassay.text.files import read_text
 from promptassay.text.lines import Encoding
-from promptassay.text.prose import printable
 from promptassay.worker import claim_stdout
 from promptassay.workflows.engine import Engine
 from promptassay.workflows.workspace import Workspace
@@ -37,11 +37,6 @@ from promptassay.workflows.workspace import Workspace
 log = logging.getLogger("promptassay")
 
 Command = Callable[["PromptServer", Arguments, lsp.ProgressToken | None], Awaitable[Any]]
-
-
-def as_message(text: str) -> str:
-    """VS Code turns Markdown links in a message into buttons, and messages quote users' files."""
-    return printable(text).replace("](", "] (")
 
 
 def on_disk(path: Path) -> str:
@@ -71,10 +66,10 @@ class PromptServer(LanguageServer):
         self.untitled: dict[str, Path] = {}
         """For each text that has no file, a path that stands for it."""
         self.settings_known = asyncio.Event()
+        self.questions = Questions(self)
         self.declined: set[tuple[Path, str]] = set()
         self._told: set[str] = set()
         self._tasks: dict[Hashable, asyncio.Task[Any]] = {}
-        self._questions: dict[str, asyncio.Future[lsp.MessageActionItem | None]] = {}
 
     def run(self) -> NoReturn:
         logging.basicConfig(level=logging.WARNING, format="%(name)s: %(message)s")
@@ -191,18 +186,3 @@ class PromptServer(LanguageServer):
     def retract(self, messages: list[str]) -> None:
         """These troubles are over, so they are news if they come back."""
         self._told.difference_update(messages)
-
-    async def ask(self, question: str, options: list[str]) -> str | None:
-        """A question that is already on screen is not asked again."""
-        if question not in self._questions:
-            actions = [lsp.MessageActionItem(option) for option in options]
-            request = lsp.ShowMessageRequestParams(
-                lsp.MessageType.Info, as_message(question), actions
-            )
-            self._questions[question] = pending = asyncio.wrap_future(
-                self.window_show_message_request(request)
-            )
-            pending.add_done_callback(lambda _: self._questions.pop(question))
-        await asyncio.wait([pending := self._questions[question]])
-        answer = None if pending.cancelled() or pending.exception() else pending.result()
-        return answer.title if answer and answer.title in options else None

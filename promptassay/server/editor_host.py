@@ -9,7 +9,8 @@ from typing import Any, Self
 
 from lsprotocol import types as lsp
 
-from promptassay.server.app import PromptServer, as_message
+from promptassay.server.app import PromptServer
+from promptassay.server.questions import as_message
 
 _SECONDS_BETWEEN_REPORTS = 0.1
 
@@ -78,7 +79,7 @@ class EditorHost:
         if self._on_save and (self._root, subject) in self._server.declined:
             return None
         self.progress("Waiting for your answer")
-        answer = await self._server.ask(question, options)
+        answer = await self._server.questions.ask(question, options)
         if answer in (None, "Not now"):
             self._server.declined.add((self._root, subject))
         self.progress("")

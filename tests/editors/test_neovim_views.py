@@ -82,10 +82,8 @@ def test_a_diff_waits_for_typing_to_end_and_closing_it_discards(nvim, endpoint, 
 
     nvim.keys(":Promptassay rewrite<CR>")
     nvim.sees("a accept")
-    nvim.keys("gTA Now.<Esc>")
-    nvim.sees("from an earlier run")
-    nvim.keys("gta")
-    nvim.is_told("changed in the meantime")
+    nvim.keys("gTA Now.<Esc>gta")  # at once, before Neovim has told the server of the change
+    nvim.is_told("from the history.")
     nvim.has_text(triage.PROMPT.replace("team.", "team. Now."))
 
 

@@ -1,19 +1,17 @@
 """The packaged extension in real VS Code, with the real server."""
 
 import json
-import os
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.conftest import COMMAND
 from tests.editors import samples
-from tests.support import tools, triage
+from tests.support import triage
 
 pytestmark = pytest.mark.editor
 
 UNDO, SAVE = "ControlOrMeta+z", "ControlOrMeta+s"
-TOP_OF_WINDOW = {"x": 0, "y": 0, "width": 1100, "height": 270}
 
 
 @pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])
@@ -37,8 +35,6 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
     code.keys.press("Home")
     code.list_actions(samples.FIX)
     expect(code.page.locator(".action-widget .monaco-list-row.focused")).to_have_text(samples.FIX)
-    if sample is samples.PLAIN and (picture := os.environ.get("VSCODE_SCREENSHOT")):
-        code.page.screenshot(path=tools.ROOT / picture, clip=TOP_OF_WINDOW)
     code.keys.press("Enter")
     code.has_text(sample(triage.FIXED))
     expect(

@@ -116,7 +116,10 @@ class VSCode:
 
     def go_to(self, line):
         self.page.locator(".editor-instance .view-line").first.click()
-        for key in ["ControlOrMeta+Home", *["ArrowDown"] * (line - 1), "End", "ArrowLeft"]:
+        self.keys.press("ControlOrMeta+p")  # not by arrow keys, as lines may be wrapped
+        self.page.locator(".quick-input-box input").fill(f":{line}:9999")
+        expect(self.picks.first).to_contain_text(f"line {line}")
+        for key in ("Enter", "ArrowLeft"):
             self.keys.press(key)
 
     def has_text(self, text):
