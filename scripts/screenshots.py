@@ -101,10 +101,10 @@ def in_helix(prompt: Path, env: dict[str, str], image: Path) -> None:
 
 
 def in_vscode(prompt: Path, env: dict[str, str], image: Path) -> None:
-    folder, settings = prompt.parents[1], {"workbench.activityBar.location": "hidden"}
-    extensions = vscode.install(vsix.package(), folder)
-    with patch.dict(os.environ, env), vscode.start(folder, extensions, prompt, settings) as code:
-        code.page.set_viewport_size({"width": 1100, "height": 270})
+    folder = prompt.parents[1] / "window"
+    extensions = vscode.install(vsix.package(), prompt.parents[1])
+    with patch.dict(os.environ, env), vscode.start(folder, extensions, prompt, {}) as code:
+        code.page.set_viewport_size({"width": 1100, "height": 330})
         code.lens("Evaluate").wait_for()
         code.go_to(line=1)
         code.keys.press("ControlOrMeta+s")

@@ -287,7 +287,8 @@ def test_a_rewrite_learns_from_a_comparison(prose, work, endpoint):
 async def test_any_client_can_choose_the_other_slot_and_the_roles(
     prose, work, endpoint, second_model
 ):
-    answers = iter(["On big", "Change a role", "model:big", "baseline", "Compare"])
+    role = ["Change a role", "model:big"]
+    answers = iter(["On big", *role, "replica", *role, "baseline", "Compare"])
     second_model.script["target"] = "q"
     async with connect(work) as editor:
         editor.answer = lambda question: next(answers)
@@ -297,6 +298,7 @@ async def test_any_client_can_choose_the_other_slot_and_the_roles(
             "Structured" in editor.questions[1].message
             and "At most 24 calls" in editor.questions[1].message
         )
+        assert editor.questions[4].message.startswith("Not changed: model:big cannot be a replica")
         assert evaluation["metadata"]["snapshotRoles"][1] == {
             "slot": "model:big",
             "model": "big",

@@ -34,7 +34,8 @@ return {
   },
 
   capabilities = {
-    workspace = { codeLens = { refreshSupport = true } },
+    -- Neovim takes versioned edits, and does not say so.
+    workspace = { codeLens = { refreshSupport = true }, workspaceEdit = { documentChanges = true } },
     experimental = { promptassay = { status = true, confirmEdits = true } },
   },
   handlers = {
