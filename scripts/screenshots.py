@@ -16,6 +16,7 @@ import pyte
 from playwright.sync_api import sync_playwright
 
 from scripts import vsix
+from tests.conftest import COMMAND
 from tests.editors import helix, samples, terminal, vscode
 from tests.support import tools, triage
 from tests.support.endpoint import Endpoint
@@ -101,9 +102,9 @@ def in_helix(prompt: Path, env: dict[str, str], image: Path) -> None:
 
 
 def in_vscode(prompt: Path, env: dict[str, str], image: Path) -> None:
-    folder = prompt.parents[1] / "window"
+    folder, settings = prompt.parents[1] / "window", {"promptassay.server.path": COMMAND}
     extensions = vscode.install(vsix.package(), prompt.parents[1])
-    with patch.dict(os.environ, env), vscode.start(folder, extensions, prompt, {}) as code:
+    with patch.dict(os.environ, env), vscode.start(folder, extensions, prompt, settings) as code:
         code.page.set_viewport_size({"width": 1100, "height": 330})
         code.lens("Evaluate").wait_for()
         code.go_to(line=1)
