@@ -1,7 +1,7 @@
 """What an output is held to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from promptassay.checks.assertions import JSON_TYPES, JUDGED, describe
@@ -41,8 +41,15 @@ class Rubric:
     shared: tuple[Criterion, ...]
     instructions: str
     """The prompt that it was compiled from, which the judge reads."""
+    _known: dict[int, tuple[Case, list[Criterion]]] = field(default_factory=dict, compare=False)
+    """By the case's `id`, as it has no hash. Holding the case keeps that from being reused."""
 
     def for_case(self, case: Case) -> list[Criterion]:
+        if id(case) not in self._known:
+            self._known[id(case)] = (case, self._for_case(case))
+        return self._known[id(case)][1]
+
+    def _for_case(self, case: Case) -> list[Criterion]:
         own = [
             Criterion(describe(a), MUST, _dimension(a), "case", assertion=a, binding=binding)
             for a, binding in case.whole.leaves()

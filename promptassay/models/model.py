@@ -5,7 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import nullcontext
-from dataclasses import asdict, replace
+from dataclasses import replace
 from typing import TypeVar
 
 from promptassay.models.budget import Estimate
@@ -41,6 +41,7 @@ class Model:
         self._sender = Sender(endpoint, context, self.jobs)
         self.lanes = context.pool.lanes(endpoint, self.jobs)
         self._drawing = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        self._identity, self._read = endpoint.identity, dict[str, Reply]()
 
     @property
     def is_small(self) -> bool:
@@ -119,14 +120,20 @@ class Model:
         key = self._key(request)
         if self.context.config.flags.no_cache and key not in self.context.fresh:
             return None
-        found = self.context.cache.get(key)
-        try:
-            reply = Reply(**json.loads(found)) if found else None
-        except (ValueError, TypeError):
-            return None  # damaged; the new reply replaces it
+        reply = self._read.get(key) or self._from_cache(key)
         if reply and reply.ending == "early" and not (enough and enough(reply.text)):
             return None
         return reply
+
+    def _from_cache(self, key: str) -> Reply | None:
+        """Estimates and runs ask for the same replies, and the store is read once for each."""
+        if not (found := self.context.cache.get(key)):
+            return None
+        try:
+            self._read[key] = Reply(**json.loads(found))
+        except (ValueError, TypeError):
+            return None  # damaged; the new reply replaces it
+        return self._read[key]
 
     async def estimate(self, requests: Iterable[Request]) -> Estimate:
         """What these calls would take, whether or not their replies are stored."""
@@ -150,11 +157,12 @@ class Model:
     def _key(self, request: Request) -> str:
         """Our own token limit is no part of it: a reply that reaches that limit is never stored."""
         shape = json.dumps([request.messages, sorted(request.parameters.items()), request.schema])
-        return digest(self.endpoint.identity, shape, request.sample)
+        return digest(self._identity, shape, request.sample)
 
     def _store(self, request: Request, reply: Reply) -> None:
         self.context.fresh.add(key := self._key(request))
-        self.context.cache.put(key, json.dumps(asdict(reply)))
+        self._read.pop(key, None)
+        self.context.cache.put(key, json.dumps(vars(reply)))
 
     def _limit(self, request: Request) -> int:
         return int(

@@ -1,7 +1,7 @@
 """Compare: run each slot on the same cases, judge the pairs, and say what is established."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from promptassay.errors import AssayError
@@ -102,7 +102,7 @@ def _badness(standing: Standing) -> tuple[bool, int, bool]:
     return outcome == "worse", len(standing.broken), outcome != "better"
 
 
-@dataclass(frozen=True)
+@dataclass
 class Plan:
     job: Job
     slots: Sequence[Slot]
@@ -112,6 +112,7 @@ class Plan:
     sides: Sequence[Side]
     duels: Sequence[Duel]
     focus: str | None
+    _estimate: Estimate | None = field(default=None, init=False)
 
     @staticmethod
     async def set_up(
@@ -161,6 +162,11 @@ class Plan:
         ]
 
     async def estimate(self) -> Estimate:
+        """Made once: the run is admitted by the estimate that the user was shown."""
+        self._estimate = self._estimate or await self._estimated()
+        return self._estimate
+
+    async def _estimated(self) -> Estimate:
         total, referee = Estimate(), self.duels[0].judge
         for side in self.sides:
             total += await side.bench.estimate(side.run)

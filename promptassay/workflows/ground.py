@@ -1,12 +1,13 @@
 """What an optimisation stands on: the split, the frozen rubric, and measurements under both."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from promptassay.checks.split import Split, split
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
 from promptassay.judge.acceptance import LEAD
+from promptassay.judge.exam import Exam
 from promptassay.models.budget import Estimate
 from promptassay.models.model import Model
 from promptassay.prompt.cases.model import Case
@@ -25,11 +26,23 @@ from promptassay.writer.guard import Guard
 
 
 @dataclass(frozen=True)
+class Costs:
+    fixed: Estimate
+    """Of the original and the held-out cases."""
+    each: Estimate
+    """Of a new run of the usable cases."""
+
+    def of(self, runs: int) -> Estimate:
+        return self.fixed + self.each * runs
+
+
+@dataclass(frozen=True)
 class Ground:
     subject: Subject
     frozen: Bench
     split: Split
     focus: str | None
+    _confirming: dict[object, Estimate] = field(default_factory=dict)
 
     @staticmethod
     async def set_up(job: Job, subject: Subject, focus: str | None) -> "Ground":
@@ -83,12 +96,11 @@ class Ground:
         subject = self._subject(new, indexes)
         return await plan_against(subject, self.frozen, old, reference, self.focus)
 
-    async def cost_of(self, runs: float) -> Estimate:
-        """Of the original, the held-out cases, and so many new runs of the usable cases."""
+    async def costs(self) -> Costs:
         bench = self.bench(self.subject.prompt.text, self.usable)
         run, fresh = await bench.plan(), bench.afresh(len(bench.samples))
-        total = await bench.estimate(run) + await fresh.estimate(run) * runs
-        return total + await self._cost_of_confirming(bench.prompt.text)
+        fixed = await bench.estimate(run) + await self._cost_of_confirming(bench.prompt.text)
+        return Costs(fixed, await fresh.estimate(run))
 
     async def keep_room_for(self, text: str) -> None:
         """Set aside what it takes to put a text of this size to the held-out cases."""
@@ -97,10 +109,16 @@ class Ground:
     async def _cost_of_confirming(self, text: str) -> Estimate:
         if not self.split.held_out:
             return Estimate()
-        plan = await self.comparison(text, self.subject.prompt.text, self.split.held_out)
-        new = replace(plan.sides[0], bench=plan.sides[0].bench.afresh(len(self.frozen.samples)))
-        duel = replace(plan.duels[0], left=new)
-        return await replace(plan, sides=[new, plan.sides[1]], duels=[duel]).estimate()
+        # No held-out case is run before the end, so until then only an exam changes the cost.
+        judge = await self.frozen.job.model("judge", self.subject.prompt)
+        key = (text, Exam(judge, "criteria").outcome, Exam(judge, "pairwise").outcome)
+        if key not in self._confirming:
+            plan = await self.comparison(text, self.subject.prompt.text, self.split.held_out)
+            new, old = plan.sides
+            new = replace(new, bench=new.bench.afresh(len(self.frozen.samples)))
+            plan = replace(plan, sides=[new, old], duels=[replace(plan.duels[0], left=new)])
+            self._confirming[key] = await plan.estimate()
+        return self._confirming[key]
 
     def _on_accepting(self, side: Side) -> list[CaseResult]:
         return [case for case in side.run.results[-len(self.accepting) :] if not case.quoted]

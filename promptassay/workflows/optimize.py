@@ -64,9 +64,8 @@ async def outlook(job: Job, subject: Subject, goal: Goal) -> Outlook:
 
 async def estimate_optimizing(job: Job, subject: Subject, goal: Goal) -> Estimate:
     """If every round is played."""
-    return await (await Ground.set_up(job, subject, goal.focus)).cost_of(
-        _RUNS_A_ROUND * goal.rounds
-    )
+    ground = await Ground.set_up(job, subject, goal.focus)
+    return (await ground.costs()).of(_RUNS_A_ROUND * goal.rounds)
 
 
 async def optimize(
@@ -83,13 +82,9 @@ async def optimize(
     )
     candidates.rule_out([attempt.text for attempt in ranked if attempt.status == "rejected"])
     rounds = Rounds(ground, candidates, await _reference(job, ground, goal), goal.shorten)
-    loop = _Loop(
-        job, rounds, goal.rounds, listener, Optimization(split=ground.sizes, shorten=goal.shorten)
-    )
-    host, job.context.budget.in_all = (
-        job.context.host,
-        await ground.cost_of(_RUNS_A_ROUND * goal.rounds),
-    )
+    costs, state = await ground.costs(), Optimization(split=ground.sizes, shorten=goal.shorten)
+    loop = _Loop(job, rounds, goal.rounds, costs.of(1), listener, state)
+    host, job.context.budget.in_all = job.context.host, costs.of(_RUNS_A_ROUND * goal.rounds)
     job.context.host = Captioned(host, loop.caption)
     try:
         return await loop.run()
@@ -116,6 +111,8 @@ class _Loop:
     job: Job
     rounds: Rounds
     most: int
+    least: Estimate
+    """With less, no round could be finished."""
     listener: Callable[[Optimization], None]
     state: Optimization
     best: Side | None = None
@@ -139,7 +136,7 @@ class _Loop:
         ground, budget = self.rounds.ground, self.job.context.budget
         self._update()
         try:
-            budget.admit(await ground.cost_of(1))  # with less, no round could be finished
+            budget.admit(self.least)
             await ground.keep_room_for(ground.subject.prompt.text)
             self.best = await ground.measure(ground.subject.prompt.text)
             self._update(start=ground.level(self.best))

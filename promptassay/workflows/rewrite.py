@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from promptassay.errors import AssayError
 from promptassay.judge import scoring
 from promptassay.judge.acceptance import does_worse
+from promptassay.judge.ranking import TIE
 from promptassay.judge.statistics import compare
 from promptassay.protocol.assessment import Assessment, Finding, Patch
 from promptassay.protocol.comparison import Verdict
@@ -23,8 +24,6 @@ from promptassay.workflows.workspace import Subject
 from promptassay.writer.brief import brief, fixable
 from promptassay.writer.by_model import draft_request, write_draft
 from promptassay.writer.guard import Guard
-
-_TIE = 5  # points; two scores this close are equal
 
 
 @dataclass(frozen=True)
@@ -186,4 +185,4 @@ class _Rewriter:
             f"The review goes from {old} to {new}. That is the judge's opinion, as no test was run."
         )
         result += " The reply to the sample now breaks the prompt's own rules." * broke
-        return Draft(text, result, after.headline, worse=broke or new < old - _TIE)
+        return Draft(text, result, after.headline, worse=broke or new < old - 100 * TIE)
