@@ -50,13 +50,11 @@ async def outlook(job: Job, subject: Subject, goal: Goal) -> Outlook:
     found = Outlook()
     try:
         ground = await Ground.set_up(job, subject, goal.focus)
-        found.split, found.estimate = (
-            ground.sizes,
-            await ground.cost_of(_RUNS_A_ROUND * goal.rounds),
-        )
+        costs = await ground.costs()
+        found.split, found.estimate = ground.sizes, costs.of(_RUNS_A_ROUND * goal.rounds)
         reference = await _reference(job, ground, goal)
         found.reference = reference.name if reference else None
-        job.context.budget.admit(await ground.cost_of(1))
+        job.context.budget.admit(costs.of(1))
     except AssayError as error:
         found.blocked = str(error)
     return found
