@@ -109,7 +109,7 @@ def in_vscode(prompt: Path, env: dict[str, str], image: Path) -> None:
         code.lens("Evaluate").wait_for()
         code.go_to(line=1)
         code.keys.press("ControlOrMeta+s")
-        code.warnings.wait_for()
+        code.lens(samples.LENS).wait_for()
         code.keys.press("Home")
         code.list_actions(samples.FIX)
         code.page.screenshot(path=image)
