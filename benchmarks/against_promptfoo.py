@@ -18,9 +18,9 @@ from pathlib import Path
 
 from benchmarks import promptfoo
 from benchmarks.rig import JOBS, SlowEndpoint, floor, heading, measure, row, scratch, timed
-from tests.conftest import COMMAND
 from tests.support.editor import connect
 from tests.support.endpoint import Call
+from tests.support.tools import COMMAND
 
 PROMPT = "You work for a shop.\nAnswer the customer kindly.\n\nMessage: {{message}}\n"
 CRITERIA = ("Is polite", "Invents nothing", "Gives a next step")

@@ -16,8 +16,8 @@ from pathlib import Path
 
 from benchmarks.documents import require_corpus
 from benchmarks.rig import heading, measure, row, scratch
-from tests.conftest import COMMAND
 from tests.support.corpus import stage
+from tests.support.tools import COMMAND
 
 COPIES, RUNS, TARGET = 7, 3, 5
 AGENT_FORMATS = ("agents", "skill", "claude-command", "copilot", "cursor")

@@ -13,8 +13,8 @@ from pathlib import Path
 
 from benchmarks.rig import JOBS, SlowEndpoint, floor, heading, measure, row, scratch, timed
 from benchmarks.support_desk import script, write_desk
-from tests.conftest import COMMAND
 from tests.support.editor import connect
+from tests.support.tools import COMMAND
 
 # The name in LSP, and the least number of calls that must follow each other.
 CALLING = {

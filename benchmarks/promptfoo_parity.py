@@ -16,9 +16,9 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
-from tests.conftest import COMMAND
 from tests.support.corpus import CORPUS, stage
 from tests.support.endpoint import Call, Endpoint
+from tests.support.tools import COMMAND
 
 PHRASES = [
     "Bonjour le monde",

@@ -12,7 +12,7 @@ from benchmarks.rig import Measured, SlowEndpoint, heading, measure, row, scratc
 from benchmarks.support_desk import PROMPT, script, write_desk
 from promptassay.store.cache import Cache
 from promptassay.store.history import History
-from tests.conftest import COMMAND
+from tests.support.tools import COMMAND
 
 BY_CASES = {
     "`eval`, cold": "eval --no-fixes",

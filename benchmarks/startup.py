@@ -14,8 +14,8 @@ import time
 from pathlib import Path
 
 from benchmarks.rig import heading, megabytes, row, scratch
-from tests.conftest import COMMAND
 from tests.support.editor import connect
+from tests.support.tools import COMMAND
 
 EXAMPLES = Path(__file__).parents[1] / "examples"
 TRIES = 7

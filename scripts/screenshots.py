@@ -16,10 +16,10 @@ import pyte
 from playwright.sync_api import sync_playwright
 
 from scripts import vsix
-from tests.conftest import COMMAND
 from tests.editors import helix, samples, terminal, vscode
 from tests.support import tools, triage
 from tests.support.endpoint import Endpoint
+from tests.support.tools import COMMAND
 
 IMAGES = tools.ROOT / "docs" / "images"
 COLUMNS = 108

@@ -1,5 +1,4 @@
 import os
-import sys
 from pathlib import Path
 
 import pytest
@@ -7,6 +6,7 @@ from hypothesis import settings
 
 from promptassay.config import models_folder
 from tests.support import triage
+from tests.support.editor import connect
 from tests.support.endpoint import Endpoint
 
 settings.register_profile(
@@ -16,7 +16,6 @@ settings.load_profile("seeded")
 
 MODELS = models_folder()
 SHARED = Path(__file__).parents[2] / "shared"
-COMMAND = str(Path(sys.executable).with_name("promptassay"))
 
 
 def pytest_addoption(parser):
@@ -80,6 +79,12 @@ def endpoint(serve, home):
         f'model = "mock"\nretries = 1\n[models.mock]\nbaseUrl = "{endpoint.url}"\ntrusted = true\n'
     )
     return endpoint
+
+
+@pytest.fixture
+async def editor(work, endpoint):
+    async with connect(work) as editor:
+        yield editor
 
 
 @pytest.fixture

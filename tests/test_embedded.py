@@ -7,9 +7,9 @@ import time
 import psutil
 import pytest
 
-from tests.conftest import COMMAND
 from tests.support.cli import measure, write
 from tests.support.editor import connect
+from tests.support.tools import COMMAND
 
 pytestmark = pytest.mark.real_model
 

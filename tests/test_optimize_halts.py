@@ -8,13 +8,13 @@ import threading
 
 from lsprotocol import types as lsp
 
-from tests.conftest import COMMAND
 from tests.support import desk as scripted
 from tests.support.cli import run, run_json, write
 from tests.support.desk import PROMPT, desk, drafts
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
 from tests.support.optimizing import BOTH, TACT, optimize, outcomes
+from tests.support.tools import COMMAND
 
 
 def test_a_candidate_that_met_a_failed_call_is_tried_again(work, endpoint):

@@ -8,9 +8,9 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from tests.conftest import COMMAND
 from tests.support.cli import measure, write
 from tests.support.editor import connect
+from tests.support.tools import COMMAND
 
 ECHO = "import json, os, sys; print(json.dumps([sys.stdin.read(), os.listdir()]))"
 

@@ -1,5 +1,6 @@
 """The page, in a real browser."""
 
+import asyncio
 import os
 from contextlib import contextmanager
 
@@ -87,6 +88,25 @@ def test_two_thousand_cases_are_filtered_down_to_the_one_that_fails(work, endpoi
         expect(page.locator(".cases details:visible summary")).to_have_text(
             ["case 1235 1234✗ fail"]
         )
+
+
+@pytest.mark.editor
+def test_the_panels_views_are_accessible(work, endpoint, triage_file):
+    async def views():
+        async with connect(work) as editor:
+            await editor.evaluated(uri := editor.open(triage_file))
+            forms = {"results": {}, "compare": {"against": ["replica"]}, "optimize": {}}
+            return [await editor.command("panel", uri, view=v, **forms[v]) for v in forms]
+
+    # What VS Code's default themes give a panel.
+    theme = "--vscode-editor-background: light-dark(#fff, #1f1f1f); --vscode-button-background: #005fb8; --vscode-button-foreground: #fff"
+    for view in asyncio.run(views()):
+        shell = (
+            f'<html lang="en" style="{theme}"><title>Panel</title><link rel="icon" href="data:,">'
+        )
+        with opened(work, f"{shell}<style>{view['style']}</style><main>{view['body']}") as page:
+            expect(page.locator("button.primary").first).to_be_enabled()
+            is_accessible(page, "panel")
 
 
 async def test_the_editor_gets_the_last_result_without_a_call(work, endpoint, triage_file):

@@ -13,9 +13,9 @@ import pytest
 from promptassay.errors import AssayError
 from promptassay.store.cache import Cache
 from promptassay.store.history import History
-from tests.conftest import COMMAND
 from tests.support import triage
 from tests.support.cli import measure, run
+from tests.support.tools import COMMAND
 
 FILE = Path("/nowhere/a.prompt")
 

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from tests.conftest import COMMAND
 from tests.support.cli import measure, run, run_json, tree
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
+from tests.support.tools import COMMAND
 
 
 @pytest.mark.parametrize("name", ["../outside/private.txt", "link/private.txt", ".env"])

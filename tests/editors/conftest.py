@@ -5,9 +5,9 @@ from pathlib import Path
 import pytest
 
 from scripts import vsix
-from tests.conftest import COMMAND
 from tests.editors import neovim, vscode
 from tests.support import tools
+from tests.support.tools import COMMAND
 
 
 @pytest.fixture

@@ -5,9 +5,9 @@ import shutil
 
 import pytest
 
-from tests.conftest import COMMAND
 from tests.editors import neovim, samples
 from tests.support import triage
+from tests.support.tools import COMMAND
 
 pytestmark = pytest.mark.editor
 

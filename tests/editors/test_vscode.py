@@ -5,9 +5,9 @@ import json
 import pytest
 from playwright.sync_api import expect
 
-from tests.conftest import COMMAND
 from tests.editors import samples
 from tests.support import triage
+from tests.support.tools import COMMAND
 
 pytestmark = pytest.mark.editor
 

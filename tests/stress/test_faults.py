@@ -12,10 +12,10 @@ from dataclasses import replace
 
 import pytest
 
-from tests.conftest import COMMAND
 from tests.support.cli import measure, write
 from tests.support.editor import connect
 from tests.support.endpoint import Answer
+from tests.support.tools import COMMAND
 
 # Each holds the text `wrong` where it can, which fails the case if it is ever scored.
 FAULTS = [

@@ -9,9 +9,9 @@ from contextlib import closing, suppress
 import psutil
 import pytest
 
-from tests.conftest import COMMAND
 from tests.support import desk
 from tests.support.cli import measure
+from tests.support.tools import COMMAND
 
 COMMANDS = [["eval"], ["rewrite", "--write"], ["optimize", "--write"]]
 

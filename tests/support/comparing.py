@@ -1,5 +1,8 @@
 """What the tests of comparisons share."""
 
+import collections
+import itertools
+
 from tests.support import triage
 from tests.support.cli import run_json
 
@@ -21,3 +24,13 @@ def metadata(result):
 
 def passes_with(word):
     return lambda call: "q" if word in call.text else "no"
+
+
+def per_text(*replies):
+    """Gives each request the next of the replies, in a circle."""
+    circles = collections.defaultdict(lambda: itertools.cycle(replies))
+    return lambda call: next(circles[call.text])
+
+
+def warm(name):
+    return f"---\ntemperature: 1\n---\n{name} {{{{x}}}}"

@@ -9,7 +9,7 @@ from pygls.lsp.client import LanguageClient
 from pygls.protocol import default_converter
 
 from promptassay.server.documents import path_of
-from tests.conftest import COMMAND
+from tests.support.tools import COMMAND
 
 CONVERTER = default_converter()
 # lsprotocol would take every code action that has a command for a bare command.

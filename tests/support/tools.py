@@ -2,12 +2,14 @@
 
 import os
 import shutil
+import sys
 from pathlib import Path
 
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 EXTENSION = ROOT / "editors" / "vscode"
+COMMAND = str(Path(sys.executable).with_name("promptassay"))
 PATIENCE = 60
 """Seconds to wait for anything. Only a failing test waits that long."""
 

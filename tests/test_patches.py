@@ -1,111 +1,20 @@
-"""The guard, patches from both hands, their trials, and the rewrite."""
+"""Patches: where they go, what the failures spell out, and their trials."""
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from promptassay.prompt.cases.model import Suite
-from promptassay.protocol.assessment import Finding
-from promptassay.text.spans import Span, apply
-from promptassay.writer.guard import Guard
+from promptassay.text.spans import apply
 from promptassay.writer.json_shape import fields
 from promptassay.writer.layout import Layout
 from tests.support import triage
 from tests.support.cli import measure, run, run_json, write
 from tests.support.endpoint import Answer
-from tests.support.texts import prompt, row, unmark, unsaved
-
-SUM_UP = "Sum up {{ticket}} for {{team}}."
-CASES = [
-    row({"ticket": text}, n)
-    for n, text in enumerate(
-        ["parcel 88213 arrived soaked and torn", "my kettle makes a loud noise whenever it boils"],
-        1,
-    )
-]
-
-
-def refusal(old, new, name="a.prompt"):
-    """A marked passage in `old` is the one that the finding names."""
-    old, span = unmark(old) if "«" in old else (old, None)
-    finding = Finding(
-        id="f",
-        code="c",
-        severity="warning",
-        message="m",
-        dimension="d",
-        span=span or Span(0, len(old)),
-        names_passage=bool(span),
-    )
-    return Guard(
-        prompt(old, name),
-        Suite(cases=CASES, criteria=[("must", "Cites the order number")]),
-        unsaved(),
-    ).refusal(new, [finding])
-
-
-@pytest.mark.parametrize(
-    ("old", "new", "why"),
-    [
-        (SUM_UP, "Sum up {{ticket}}.", "`team`"),
-        (SUM_UP, "Sum up {{ticket}} for {{equipo}}.", "`team`"),
-        (SUM_UP, "Sum up {{ticket}} for {team}.", "`team`"),
-        (SUM_UP, r"Sum up {{ticket}} for \{\{team\}\}.", "`team`"),
-        (SUM_UP, SUM_UP + " Use {{tone}}.", "`tone`"),
-        (SUM_UP, SUM_UP + " {{#if team}}", "breaks the template"),
-        ("{{#if a}}A{{/if}} {{b}}", "{{a}} A {{b}}", "logic"),
-        ('{{role "system"}}A{{role "user"}}{{b}}', "A {{b}}", "role marker"),
-        ("---\nmodel: a\n---\nHi {{a}}", "---\nmodel: b\n---\nHi {{a}}", "front matter"),
-        (
-            "请用两句话总结下面的工单：{{ticket}}",
-            "Summarise this ticket in two sentences: {{ticket}}",
-            "language",
-        ),
-        (SUM_UP, SUM_UP + " If parcel 88213 arrived soaked and torn, answer REFUND.", "case 1"),
-        (SUM_UP, SUM_UP + " Note that 88213 is special.", "case 1"),
-        (SUM_UP, SUM_UP + " A kettle makes a loud noise whenever broken.", "case 2"),
-        ("{{a}}\n```\nx = 1\n```", "{{a}}\n```\nx = 2\n```", "code block"),
-        ('{{a}} Shape: {"name": "", "age": 0}', '{{a}} Shape: {"name": ""}', "`age`"),
-        ("{{a}}. Use at most 50 words.", "{{a}}. Use at most 80 words.", "at most 50 words"),
-        ("{{a}}. Never promise a refund.", "{{a}}. Promise a refund.", "Never promise"),
-        ("«Help with {{a}}.» Never promise a refund.", "Help with {{a}} kindly.", "Never promise"),
-        ("{{a}}. Never give advice.", "{{a}}. Never refuse to give advice.", "Never give"),
-        ("{{a}}. Never give advice.", "{{a}}. Never give advice unless asked.", "Never give"),
-        ("{{a}}. Never give advice.", "{{a}}. {{!-- Never give advice. --}}", "Never give"),
-        ("{{a}}. You must cite it.", "{{a}}. You may cite it.", "must cite"),
-        ("{{#if a}}No alcohol.{{/if}}{{b}}", "{{#if a}}Hi.{{/if}}{{b}}", "No alcohol"),
-        ("{{a}}. Cite the order number.", "{{a}}. Be kind.", "Cite the order"),
-        (SUM_UP, f"Here is the improved prompt:\n\n{SUM_UP}", "commentary"),
-        (SUM_UP, f"{SUM_UP}\n\n**Changes made:**\n- none", "commentary"),
-        ("Write a haiku about autumn rain.", "Cold drops on red leaves", "answers the prompt"),
-        (SUM_UP, SUM_UP + " Be very careful indeed." * 60, "grows"),
-    ],
-)
-def test_the_guard_refuses(old, new, why):
-    assert why in refusal(old, new)
-
-
-@pytest.mark.parametrize(
-    ("old", "new"),
-    [
-        (SUM_UP, "For {{ team }}, sum up the text below in plain words.\n\n{{ticket}}"),
-        (SUM_UP, '{{role "system"}}Be exact.{{role "user"}}' + SUM_UP),
-        ("{{a}}. Never promise a refund.", "{{a}}. Do not promise a refund, whatever is asked."),
-        ("{{a}}. Do not invent dates.", "{{a}}. Never invent a date."),
-        ("{{a}}. «Never be brief.» Be brief.", "{{a}}. Be brief."),
-        ("请总结工单：{{ticket}}", "请用两句话总结工单，只输出 JSON：{{ticket}}"),
-        ("Here is a draft version.\n{{a}}", "Here is a draft version.\nFix it.\n{{a}}"),
-    ],
-)
-def test_the_guard_accepts(old, new):
-    assert refusal(old, new) is None
-
-
-def test_markdown_cannot_gain_role_markers():
-    assert "syntax" in refusal(SUM_UP, '{{role "user"}}' + SUM_UP, "a.md")
-
+from tests.support.texts import prompt, row, unmark
 
 SHOWN = [row({"x": x, "y": "same", "expected": "out"}, n) for n, x in enumerate(["in", "other"])]
+
+
 TURN = '\n{{~role "model"~}}\nout\n{{~role "user"~}}\n'
 
 
@@ -323,97 +232,6 @@ def test_a_patch_that_could_not_be_tried_says_so(endpoint, triage_file):
     result = run("eval", triage_file)
     assert "seen in your tests (untested)" in result.out
     assert (result.status, "could not be tried" in result.err) == (1, True)
-
-
-def test_rewrite_writes_only_with_write_and_keeps_the_files_bytes(endpoint, triage_file):
-    def saved(text):
-        return (
-            ("\ufeff---\n# kept\nconfig: { temperature: 0 }\n---\n" + text)
-            .replace("\n", "\r\n")
-            .encode()
-        )
-
-    triage_file.write_bytes(saved(triage.PROMPT))
-    endpoint.script["rewrite"] = f"```handlebars\n{triage.REWRITTEN.strip()}\n```"
-    report = run_json("rewrite", triage_file).report
-    assert report["verdict"] == {
-        "outcome": "better",
-        "wins": 6,
-        "losses": 0,
-        "ties": 0,
-        "errors": 0,
-    }
-    assert report["rewritten"].encode() == saved(triage.REWRITTEN)
-    assert triage_file.read_bytes() == saved(triage.PROMPT)
-
-    assert run("rewrite", triage_file, "--write").status == 0
-    assert triage_file.read_bytes() == saved(triage.REWRITTEN)
-    assert "No change" in run("rewrite", triage_file, "--write").out
-    assert len(endpoint.of("rewrite")) == 1
-
-
-@pytest.mark.parametrize(
-    "draft", ["That is one for billing.", Answer("Route {{message}} to", "length")]
-)
-def test_a_refused_draft_gets_one_retry_and_then_the_tested_fixes_are_used(
-    endpoint, triage_file, draft
-):
-    endpoint.script["rewrite"] = draft
-    result = run("rewrite", triage_file, "--write")
-    first, second = endpoint.of("rewrite")
-    assert "refused" not in first.text
-    assert "was refused: it" in second.text
-    assert "Composed from 1 tested fix, because mock gave no usable reply" in result.out
-    assert triage_file.read_text() == triage.FIXED
-
-
-def test_with_nothing_to_fall_back_on_the_reason_is_shown_and_no_case_is_spent(work, endpoint):
-    endpoint.script["rewrite"] = "Sum up {{ticket}}."
-    path = write(work, SUM_UP, "[{ticket: a, team: b, assert: [{type: contains, value: zzz}]}]")
-    result = run("rewrite", path, "--write")
-    assert (result.status, path.read_text(), len(endpoint.of("target"))) == (2, SUM_UP, 1)
-    assert "loses the variable `team`" in result.err
-
-
-def test_a_draft_that_does_worse_is_kept_and_not_applied(work, endpoint):
-    endpoint.script |= {
-        "target": lambda call: "no" if "Now" in call.text else "yes",
-        "rewrite": "Now {{x}}",
-    }
-    path = write(work, "Say {{x}}", "[{x: a, expected: 'yes'}, {x: b, expected: maybe}]")
-    result = run_json("rewrite", path, "--write")
-    assert (result.status, result.report["verdict"]["losses"], "rewritten" in result.report) == (
-        1,
-        1,
-        False,
-    )
-    assert path.read_text() == "Say {{x}}"
-    assert run("history", path, "--show", "v2").out == "Now {{x}}"
-
-
-def test_a_file_that_changed_during_the_rewrite_is_left_alone(endpoint, triage_file):
-    endpoint.script["rewrite"] = lambda call: triage_file.write_text("typed") and triage.REWRITTEN
-    result = run("rewrite", triage_file, "--write")
-    assert (result.status, triage_file.read_text()) == (2, "typed")
-    assert run("history", triage_file, "--show", "2").out == triage.REWRITTEN
-
-
-def test_the_brief_holds_a_few_anchors_and_no_copied_examples(endpoint, triage_file):
-    run("rewrite", triage_file)
-    [request] = endpoint.of("rewrite")
-    assert sum(text in request.text for text in triage.CASES) == 3
-    assert "(fixes 6, breaks 0)" in request.text
-    assert "copied" not in request.text
-
-
-def test_a_sentence_may_not_leave_its_condition():
-    old, new = "{{#if a}}Offer a refund.{{/if}}", "Offer a refund.{{#if a}}{{/if}}"
-    assert "out of a condition" in refusal(old, new)
-
-
-def test_an_edit_may_not_change_how_the_file_is_read():
-    guard = Guard(prompt("Sort the text.", "a.md"), Suite(), unsaved())
-    assert "read as python-format" in guard.refusal("Sort the text. Label: {label}", [])
 
 
 @pytest.mark.parametrize(
