@@ -23,7 +23,7 @@ class LineIndex:
         self.text = text
         self._codec, self._unit = _CODECS[encoding]
         first = int(hide_bom and text.startswith(BOM))
-        lines = text.replace("\r\n", " \n").replace("\r", "\n").split("\n")
+        lines = with_line_feeds(text).split("\n")
         self._starts = [first, *accumulate([len(line) + 1 for line in lines[:-1]])]
 
     def line(self, number: int) -> Span:
@@ -67,6 +67,11 @@ def line_end(text: str, offset: int) -> int:
 def plain(text: str) -> str:
     """The text as a model sees it, however the file was saved."""
     return text.removeprefix(BOM).replace("\r\n", "\n").replace("\r", "\n")
+
+
+def with_line_feeds(text: str) -> str:
+    """Every line ends in a line feed, and offsets are unchanged."""
+    return text.replace("\r\n", " \n").replace("\r", "\n")
 
 
 def with_line_ends_of(model: str, text: str) -> str:

@@ -1,7 +1,7 @@
 """Prompty, both generations: `*.prompty`, with YAML front matter and a Jinja or Mustache body."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -15,7 +15,7 @@ from promptassay.prompt.syntax.handlebars import HANDLEBARS
 from promptassay.prompt.syntax.jinja import JINJA
 from promptassay.prompt.syntax.scan import Scan, Syntax, Tag, load_includes
 from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
-from promptassay.text.lines import plain
+from promptassay.text.lines import plain, with_line_feeds
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import trimmed
 from promptassay.text.spans import Span
@@ -73,11 +73,17 @@ def parse(path: Path, text: str, files: Files) -> Prompt:
     scan.problems[:0] = problems
     scan.add(references)
     load_includes(scan, syntax, path, files)
-    for line in (line for line in line_matches(ROLE_LINE, text) if line.start() >= body.start):
-        role = {"assistant": "model", "developer": "system"}.get(line[1].lower(), line[1].lower())
-        scan.tags.append(Tag("role", role, trimmed(text, Span(*line.span()))))
+    scan.tags += _role_tags(text, body)
     scan.tags.sort(key=lambda tag: tag.span)
     return Prompt(path, text, NAME, syntax, body, header, scan, role_marker="%s:")
+
+
+def _role_tags(text: str, body: Span) -> Iterator[Tag]:
+    for line in line_matches(ROLE_LINE, with_line_feeds(text)):
+        if line.start() >= body.start:
+            name = line[1].lower()
+            role = {"assistant": "model", "developer": "system"}.get(name, name)
+            yield Tag("role", role, trimmed(text, Span(*line.span())))
 
 
 def fields(node: Node | None, what: str) -> dict[str, Node]:
