@@ -20,6 +20,7 @@ _TOO_DEEP = f"YAML may nest {_MAX_DEPTH} levels deep at most."
 _MAX_NODES = 2_000_000  # with aliases expanded
 SURROGATE_PAIR = r"u[dD][89abAB][\da-fA-F]{2}\\u[dD][c-fC-F][\da-fA-F]{2}"
 _ESCAPE = lazy(rf"\\(?:({SURROGATE_PAIR})|.)")
+_FENCE = lazy(rf"[\s{BOM}]*+(```+)")
 _CAPITALISED = ("True", "TRUE", "False", "FALSE", "Null", "NULL")
 _JSON_LITERAL = lazy(r"true|false|null|-?(0|[1-9]\d{0,99})(\.\d+)?([eE][-+]?\d{1,2})?")
 
@@ -128,9 +129,17 @@ def prints_as(value: object, written: str) -> bool:
     return json.dumps(value) == written and not written.endswith(".0")
 
 
+def refuse_fence(text: str) -> None:
+    """Data that was copied from a chat often keeps its Markdown."""
+    if fence := _FENCE.match(text):
+        message = "This file begins with a code fence. Remove it, and the one that closes it."
+        raise Unreadable(message, Span(*fence.span(1)))
+
+
 @lru_cache(maxsize=4)
 def parse_document(text: str) -> Node:
     """A whole file. One that holds both a prompt and its tests is asked for more than once."""
+    refuse_fence(text)
     return parse_yaml(text, Span(0, len(text)))
 
 
@@ -150,6 +159,9 @@ def parse_yaml(text: str, span: Span) -> Node:
         why = " ".join(filter(None, [error.problem, error.context]))
         why = "put a value that holds `: ` in quotes" if why.startswith("mapping values") else why
         why = "indent with spaces, not tabs" if source[at : at + 1] == "\t" else why
+        line_before = line_start(source, max(line_start(source, at) - 2, 0))
+        if (odd := source.find(":\xa0", line_before, at + 1)) >= 0:
+            at, why = odd, "a no-break space follows the colon"
     except (yaml.YAMLError, UnicodeError) as error:
         control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f]", source)
         at, why = control.start() if control else 0, str(error).splitlines()[0]

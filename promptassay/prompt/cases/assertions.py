@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
 from typing import Any
+from unicodedata import normalize
 
 from promptassay.prompt.cases.model import GROUP, MEASURED, Assertion
 from promptassay.prompt.cases.references import NotRun, References, refers_to_file
@@ -46,14 +47,14 @@ _LOGIC = lazy(r"\{%|\{\{[^{}]*[|(\[][^{}]*\}\}")
 def refuse_typos(keys: Mapping[str, Node], known: tuple[str, ...]) -> None:
     """A misspelt key would silently drop checks. Keys that other tools read are let be."""
     for key in sorted(keys.keys() - known):
-        if close := _closest(key.lower(), known):
+        if close := _closest(key, known, 0.75):
             place = keys[key].key or keys[key].span
             raise Unreadable(f"`{key}` is not a key here. Is it `{close[0]}`?", place)
 
 
 @lru_cache(maxsize=256)
-def _closest(key: str, known: tuple[str, ...]) -> list[str]:
-    return difflib.get_close_matches(key, known, 1, 0.75)
+def _closest(word: str, known: tuple[str, ...], likeness: float) -> list[str]:
+    return difflib.get_close_matches(normalize("NFKC", word).lower(), known, 1, likeness)
 
 
 def number(node: Node | None, what: str) -> float | None:
@@ -102,9 +103,7 @@ class AssertionReader:
         if not (named := node.get("type")):
             raise Unreadable("An assertion needs a `type`, such as `equals`.", node.span)
         kind = named.text("`type`").removeprefix("not-")
-        if kind not in (*TYPES, *NOT_RUN) and (
-            close := difflib.get_close_matches(kind, TYPES, 1, 0.8)
-        ):
+        if kind not in (*TYPES, *NOT_RUN) and (close := _closest(kind, tuple(TYPES), 0.8)):
             raise Unreadable(f"`{kind}` is no type of assertion. Is it `{close[0]}`?", named.span)
         weight = number(node.get("weight"), "`weight`")
         assertion = Assertion(

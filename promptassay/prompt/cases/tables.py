@@ -103,6 +103,9 @@ def _rows(text: str, delimiter: str) -> Iterator[tuple[list[str], Span]]:
 
 
 def jsonl_tests(text: str) -> Iterator[Node]:
+    if listed := re.match(rf"[\s{BOM}]*(\[)\s*\{{", text):
+        advice = "Name the file `.json`, or give each object a line of its own."
+        raise Unreadable(f"This is a JSON list, not JSON Lines. {advice}", Span(*listed.span(1)))
     for line in re.finditer(rf"[^\s{BOM}][^\r\n]*", text):
         span = trimmed(text, Span(*line.span()))
         try:

@@ -22,7 +22,7 @@ from promptassay.prompt.promptfoo_config import Config, is_config
 from promptassay.prompt.rendered import as_text
 from promptassay.prompt.syntax.placeholders import DOUBLE_BRACES
 from promptassay.prompt.values import wanted
-from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document
+from promptassay.prompt.yaml_nodes import Node, Unreadable, parse_document, refuse_fence
 from promptassay.protocol.assessment import Source
 from promptassay.text.lines import line_end, plain
 from promptassay.text.patterns import lazy
@@ -84,6 +84,7 @@ class _Reader:
 
     def _document(self, source: Source) -> Node:
         text, whole = source.text, Span(0, len(source.text))
+        refuse_fence(text)
         match source.path.suffix.lower():
             case ".csv" | ".tsv":
                 rows = csv_tests(text, wanted(self._prompt))
