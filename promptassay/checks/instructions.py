@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from promptassay.prompt.model import Prompt
-from promptassay.text.lines import line_start
+from promptassay.text.lines import line_start, with_line_feeds
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import blank, code_blocks, sentences, trimmed
 from promptassay.text.spans import Span
@@ -27,7 +27,7 @@ _MATERIAL = lazy(r"<(document|article|email|transcript|passage)>[^<]*+</\1>")
 
 def folded(text: str) -> str:
     """The text in lower case, with every line ending in a line feed. Offsets are unchanged."""
-    return text.replace("İ", "i").lower().replace("\r\n", " \n").replace("\r", "\n")
+    return with_line_feeds(text.replace("İ", "i").lower())
 
 
 def headings(lower: str) -> list[tuple[int, int, str]]:

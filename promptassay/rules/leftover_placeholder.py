@@ -75,12 +75,12 @@ def leftover_placeholder(context: Context) -> Iterator[Hit]:
     if description := prompt.header.keys.get("description"):  # an agent chooses by it
         start, end = description.span.start, description.span.end
         text = text[:start] + prompt.text[start:end].replace('"', " ") + text[end:]
-        if scaffold := _SCAFFOLD.match(context.folded, start, end):
+        if scaffold := _SCAFFOLD.match(context.ascii_lower, start, end):
             yield Hit(Span(*scaffold.span(1)), "This description was never filled in.")
     yield from _conflicts(context)
-    yield from _notes(text, context.folded)
-    yield from _blanks(text, context.folded)
-    for found in line_matches(_LOREM, context.folded):
+    yield from _notes(text, context.ascii_lower)
+    yield from _blanks(text, context.ascii_lower)
+    for found in line_matches(_LOREM, context.ascii_lower):
         start = found.start()
         is_filler = "dolor" in found[0] or (text[start] == "L" and not before(text, start).strip())
         if text[start] in "Ll" and is_filler and not is_quoted(text, start):
@@ -99,8 +99,8 @@ def _conflicts(context: Context) -> Iterator[Hit]:
             return
 
 
-def _notes(text: str, folded: str) -> Iterator[Hit]:
-    for found in (found for pattern in _NOTES for found in line_matches(pattern, folded)):
+def _notes(text: str, ascii_lower: str) -> Iterator[Hit]:
+    for found in (found for pattern in _NOTES for found in line_matches(pattern, ascii_lower)):
         span = Span(*found.span())
         word, lead, rest = span.of(text), before(text, span.start), after(text, span.end)
         if (
@@ -122,11 +122,11 @@ def _notes(text: str, folded: str) -> Iterator[Hit]:
             yield Hit(span, f"This `{word}` note is sent to the model.")
 
 
-def _blanks(text: str, folded: str) -> Iterator[Hit]:
+def _blanks(text: str, ascii_lower: str) -> Iterator[Hit]:
     for found in line_matches(_SLOT, text):
-        if _is_blank(text, folded, span := Span(*found.span())):
+        if _is_blank(text, ascii_lower, span := Span(*found.span())):
             yield Hit(span, "This blank was never filled in.")
-    for found in (found for pattern in _PHRASES for found in line_matches(pattern, folded)):
+    for found in (found for pattern in _PHRASES for found in line_matches(pattern, ascii_lower)):
         said, lead = text[found.start() : found.end()], before(text, found.start())
         is_marked = said.isupper() or (" " in said and lead.endswith(("(", "[")))
         is_slot = lead.endswith(("<", "[", "{")) and "_here" in found[0]
@@ -134,7 +134,7 @@ def _blanks(text: str, folded: str) -> Iterator[Hit]:
             yield Hit(Span(*found.span()), "This blank was never filled in.")
 
 
-def _is_blank(text: str, folded: str, span: Span) -> bool:
+def _is_blank(text: str, ascii_lower: str, span: Span) -> bool:
     """And not a tag, a variable, or a slot that the model or the reader is meant to fill."""
     said, lead = span.of(text), before(text, span.start)
     if _MENTION.search(lead) or (said[0] == "<" and f"</{said[1:]}" in text):
@@ -153,6 +153,6 @@ def _is_blank(text: str, folded: str, span: Span) -> bool:
     others = (slot[0] for slot in _ANOTHER_SLOT.finditer(around))
     is_field = not after(text, span.end).strip(" *.") and re.search(r"(?:^|:)[\s*#\d.-]*$", lead)
     in_layout = any(not _SLOT.match(slot) for slot in others) or (
-        is_field and _LAYOUT.search(folded, start, span.start)
+        is_field and _LAYOUT.search(ascii_lower, start, span.start)
     )
     return not (in_layout or _THE_READERS.search(said) or is_quoted(text, span.start))

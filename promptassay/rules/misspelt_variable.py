@@ -71,7 +71,7 @@ def _lookalikes(context: Context) -> Iterator[Hit]:
                 meant[name] = close
         elif (close := closest(name, ranked[:rank], 1)) and _is_slip(name, close):
             # Of two that are as common, the one that the text also spells out is the right one.
-            spelt = [context.folded.count(word.lower()) for word in (name, close)]
+            spelt = [context.ascii_lower.count(word.lower()) for word in (name, close)]
             if counts[name] == counts[close] and spelt[0] > spelt[1] and name not in close:
                 name, close = close, name
             meant[name] = close
@@ -100,7 +100,7 @@ def _respelt(context: Context, names: list[str]) -> dict[str, str]:
 def _frequency(context: Context, word: str) -> int:
     if word in _COMMON:
         return 2
-    return sum(counts.get(word, 0) for _, counts in by_stretch(_vocabulary, context.folded))
+    return sum(counts.get(word, 0) for _, counts in by_stretch(_vocabulary, context.ascii_lower))
 
 
 def _vocabulary(text: str) -> Counter[str]:

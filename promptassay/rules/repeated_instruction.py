@@ -9,6 +9,7 @@ from promptassay.protocol.evaluation import Severity
 from promptassay.rules.rule import MAX_HITS, Context, Hit, rule
 from promptassay.rules.support.fixes import change, whole_lines
 from promptassay.rules.support.nearby import after, before
+from promptassay.text.lines import plain
 from promptassay.text.patterns import lazy
 from promptassay.text.prose import words
 from promptassay.text.spans import Edit, Span
@@ -117,7 +118,7 @@ def _severity(text: str, first: Span, second: Span, may_be_apart: bool) -> Sever
     said = second.of(text)[:500]
     if second.start - first.end > _SHORT_PROMPT or _CODE.match(said) or len(words(said)) < 3:
         return None
-    between = text[first.end : second.start].replace("\r\n", "\n").replace("\r", "\n")
+    between = plain(text[first.end : second.start])
     if not between.strip(_MARKERS + "\n"):
         return "warning"
     if _FRAGMENT.match(said) or len(words(said)) < 4:

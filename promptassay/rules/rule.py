@@ -39,7 +39,7 @@ class Context:
         return blank(text, [Span(*found.span()) for found in _ELEMENT_OF_CODE.finditer(text)])
 
     @cached_property
-    def folded(self) -> str:
+    def ascii_lower(self) -> str:
         """The file in lower-case ASCII, which is quicker to search than ignoring case is."""
         return self.prompt.text.encode("ascii", "replace").lower().decode()
 

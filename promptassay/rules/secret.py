@@ -54,13 +54,13 @@ def secret(context: Context) -> Iterator[Hit]:
     for kind, span in known_secrets(context.prompt.text):
         taken.append(span)
         yield Hit(span, f"This is {kind}. Revoke it, and keep it out of the file.")
-    for kind, span in _likely(context.prompt.text, context.folded):
+    for kind, span in _likely(context.prompt.text, context.ascii_lower):
         if not any(map(span.overlaps, taken)):
             taken.append(span)
             yield Hit(span, f"This looks like {kind}. Keep it out of the file.", None, "warning")
 
 
-def _likely(text: str, folded: str) -> Iterator[tuple[str, Span]]:
+def _likely(text: str, ascii_lower: str) -> Iterator[tuple[str, Span]]:
     for found in line_matches(_JWT, text):
         if _JWT_OF_THE_DOCS not in found[0]:
             yield "a JSON Web Token", Span(*found.span())
@@ -69,14 +69,14 @@ def _likely(text: str, folded: str) -> Iterator[tuple[str, Span]]:
         if _is_random(found["value"]) or (not is_local and _is_password(found["value"], 2)):
             yield "a password", Span(*found.span("value"))
     for pattern in (*_AUTHORIZATIONS, *_KEYS, _PASSWORDS):
-        for found in line_matches(pattern, folded):
+        for found in line_matches(pattern, ascii_lower):
             value = text[slice(*found.span("value"))].rstrip(".")
-            if not value.isascii() or _NAMES_ITS_PLACE.match(folded, found.start()):
+            if not value.isascii() or _NAMES_ITS_PLACE.match(ascii_lower, found.start()):
                 continue
             span = Span(found.start("value"), found.start("value") + len(value))
             if pattern is _PASSWORDS and (_is_random(value) or _is_password(value, 3)):
                 yield "a password", span
-            elif _is_random(value) and not _NOT_SECRET.search(before(folded, found.start())):
+            elif _is_random(value) and not _NOT_SECRET.search(before(ascii_lower, found.start())):
                 yield "a key", span
 
 

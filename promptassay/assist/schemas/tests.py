@@ -1,20 +1,13 @@
-"""JSON Schemas for the tests file and the settings, in draft 7, which editors know best."""
+"""The schema of a tests file."""
 
-from collections.abc import Callable
 from typing import Any, get_args
 
-from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
-from pydantic_core.core_schema import NullableSchema
-
-from promptassay.config import WORKSPACE_FILE, Settings, UserSettings
 from promptassay.prompt.cases.assertions import NOT_RUN, TYPES
 from promptassay.prompt.cases.model import CONSUMERS, GENRES, GROUP, MEASURED, MODALITIES, Priority
 from promptassay.protocol.comparison import SlotRole
-from promptassay.rules import RULES
 
 Schema = dict[str, Any]
 
-_DRAFT = "http://json-schema.org/draft-07/schema#"
 _TEXT: Schema = {"type": ["string", "number", "boolean"]}
 _AMOUNT: Schema = {"type": "number", "minimum": 0}
 _FILE: Schema = {"type": "string", "pattern": "^file://"}
@@ -89,7 +82,7 @@ def _case() -> Schema:
     )
 
 
-def _tests() -> Schema:
+def tests_schema() -> Schema:
     case, priorities = _case(), get_args(Priority)
     weighted = {
         "type": "object",
@@ -129,7 +122,6 @@ def _tests() -> Schema:
     row = {"type": "object", "properties": {key: case["properties"][key] for key in in_a_row}}
     entry = {"if": {"required": ["vars"]}, "then": _ref("case"), "else": row}
     return {
-        "$schema": _DRAFT,
         "title": "promptassay tests",
         "if": {"type": "array"},
         "then": _ref("cases"),
@@ -143,36 +135,3 @@ def _tests() -> Schema:
             "assertion": _assertion(),
         },
     }
-
-
-class _ForToml(GenerateJsonSchema):
-    """TOML has no null, and a title that repeats its key says nothing."""
-
-    def nullable_schema(self, schema: NullableSchema) -> JsonSchemaValue:
-        return self.generate_inner(schema["schema"])
-
-    def default_schema(self, schema: Any) -> JsonSchemaValue:
-        return {k: v for k, v in super().default_schema(schema).items() if v is not None}
-
-    def field_title_should_be_set(self, schema: Any) -> bool:
-        return False
-
-
-def _settings(model: type[Settings], title: str) -> Schema:
-    schema = model.model_json_schema(
-        ref_template="#/definitions/{model}", schema_generator=_ForToml
-    )
-    schema["definitions"] = schema.pop("$defs")
-    rules = schema["properties"]["rules"]
-    level, rules["additionalProperties"] = rules["additionalProperties"], False
-    rules["properties"] = {
-        name: {"description": rule.page.partition("\n")[0], **level} for name, rule in RULES.items()
-    }
-    return {"$schema": _DRAFT, **schema, "title": title}
-
-
-SCHEMAS: dict[str, Callable[[], Schema]] = {
-    "tests": _tests,
-    "settings": lambda: _settings(Settings, WORKSPACE_FILE),
-    "config": lambda: _settings(UserSettings, "promptassay's config.toml"),
-}
