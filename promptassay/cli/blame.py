@@ -8,7 +8,6 @@ import click
 from promptassay.cli import options
 from promptassay.cli.finding import find_prompts
 from promptassay.cli.running import run_on
-from promptassay.config import Flags
 from promptassay.reports.file_report import FileReport
 from promptassay.text.files import replace_text
 from promptassay.text.lines import LineIndex
@@ -35,28 +34,15 @@ def _lines(_: object, __: object, given: str | None) -> tuple[int, int] | None:
     "--lines", metavar="A-B", callback=_lines, help="Only the instructions in these lines."
 )
 @click.option("--fix", is_flag=True, help="Remove the instruction that hurts most, if one does.")
-@options.tests
-@options.focus
-@options.dry_run
-@options.report_format
-@options.model_flags
-def command(
-    file: Path,
-    lines: tuple[int, int] | None,
-    fix: bool,
-    tests: Path | None,
-    focus: str | None,
-    dry_run: bool,
-    output: str,
-    flags: Flags,
-) -> None:
+@options.shared
+def command(file: Path, lines: tuple[int, int] | None, fix: bool, shared: options.Shared) -> None:
     """Show which cases depend on each instruction, by running them without it."""
 
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
         text, index = subject.prompt.text, LineIndex(subject.prompt.text)
         within = lines and Span(index.offset(lines[0] - 1, 0), index.offset(lines[1], 0))
-        blaming = await Blaming.set_up(job, subject, focus, within)
-        if dry_run:
+        blaming = await Blaming.set_up(job, subject, shared.focus, within)
+        if shared.dry_run:
             report.estimate = await blaming.estimate()
             report.estimate_holds = "and more to confirm each flip" * is_sampled(blaming.whole)
             return
@@ -68,4 +54,4 @@ def command(
             replace_text(subject.prompt.path, text, fixed)
             report.written = True
 
-    run_on(find_prompts([file], flags), tests, output, work)
+    run_on(find_prompts([file], shared.flags), shared.tests, shared.output, work)

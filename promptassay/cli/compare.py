@@ -62,11 +62,7 @@ def _roles(_: object, __: object, given: tuple[str, ...]) -> dict[str, Any]:
     default=_GATES[:2],
     help="What gives exit status 1. Default: worse and broken.",
 )
-@options.tests
-@options.focus
-@options.dry_run
-@options.report_format
-@options.model_flags
+@options.shared
 def command(
     paths: tuple[Path, ...],
     against: list[SlotSpec],
@@ -74,11 +70,7 @@ def command(
     roles: dict[str, SlotRole | None],
     keep_roles: bool,
     fail_on: tuple[str, ...],
-    tests: Path | None,
-    focus: str | None,
-    dry_run: bool,
-    output: str,
-    flags: Flags,
+    shared: options.Shared,
 ) -> None:
     """Say whether a prompt is better or worse than another version, or on another model.
 
@@ -94,11 +86,11 @@ def command(
     if folders:
         if not (since := next((spec.prompt for spec in against if spec.prompt), None)):
             raise AssayError("To compare a folder, name a git revision: --against main.")
-        files, changes, removed = _survey(paths, flags, tests, since)
+        files, changes, removed = _survey(paths, shared.flags, shared.tests, since)
         for report in removed:
             report.gate = "weakened" in fail_on
     else:
-        files = find_prompts(paths, flags)
+        files = find_prompts(paths, shared.flags)
     wishes = Wishes(mode, roles, keep_roles, automatic=bool(folders))
 
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
@@ -119,27 +111,29 @@ def command(
                 raise
             lost = is_edit
             report.notices.append(f"{shown_path(report.path)} is evaluated alone. {why}")
-            if dry_run:
-                report.estimate = await estimate(job, subject, focus)
+            if shared.dry_run:
+                report.estimate = await estimate(job, subject, shared.focus)
             else:
-                report.assessment = await evaluate(job, subject, focus, fixes=False, verdict=False)
-        report.gate = _fails(report, fail_on, is_edit and not dry_run, lost)
+                report.assessment = await evaluate(
+                    job, subject, shared.focus, fixes=False, verdict=False
+                )
+        report.gate = _fails(report, fail_on, is_edit and not shared.dry_run, lost)
 
     async def compare(job: Job, subject: Subject, report: FileReport) -> None:
-        plan = await plan_comparison(job, subject, against, wishes, focus, Path.cwd())
+        plan = await plan_comparison(job, subject, against, wishes, shared.focus, Path.cwd())
         report.preview = await preview(plan)
         for slot in plan.slots[1:2] if not folders else ():
             if isinstance(then := slot.subject.files, Revision):
                 report.weakened = change_since(subject, job.context.config, then).weakened
         for name in plan.newly_quoted if isinstance(plan, Plan) else ():
             report.weakened.append(f"{name} no longer counts, as the prompt quotes it")
-        if dry_run:
+        if shared.dry_run:
             report.estimate = await plan.estimate()
         else:
             click.echo(labelled(shown_path(report.path), str(report.preview), "cyan"), err=True)
             report.assessment = await plan.run()
 
-    run_on(files, tests, output, work, removed)
+    run_on(files, shared.tests, shared.output, work, removed)
 
 
 def _survey(

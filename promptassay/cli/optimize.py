@@ -8,7 +8,7 @@ from promptassay.cli import options
 from promptassay.cli.finding import find_prompts
 from promptassay.cli.host import Terminal
 from promptassay.cli.running import run_on
-from promptassay.config import Choice, Flags
+from promptassay.config import Choice
 from promptassay.protocol.optimization import MOST_ROUNDS, ROUNDS, Optimization
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.ink import labelled
@@ -31,33 +31,25 @@ from promptassay.workflows.workspace import Subject
 )
 @click.option("--shorten", is_flag=True, help="Aim for fewer tokens at equal quality.")
 @click.option("--reference", metavar="NAME", help="A second model on which each gain must hold.")
-@options.tests
-@options.focus
-@options.dry_run
-@options.report_format
-@options.model_flags
+@options.shared
 def command(
     file: Path,
     write: bool,
     rounds: int,
     shorten: bool,
     reference: str | None,
-    tests: Path | None,
-    focus: str | None,
-    dry_run: bool,
-    output: str,
-    flags: Flags,
+    shared: options.Shared,
 ) -> None:
     """Improve a prompt over several rounds, and confirm the result on held-out cases.
 
     Ctrl-C keeps the best version so far in the history, and a rerun picks up from the cache.
     """
     goal = Goal(
-        rounds, shorten, Choice(reference, "--reference", True) if reference else None, focus
+        rounds, shorten, Choice(reference, "--reference", True) if reference else None, shared.focus
     )
 
     async def work(job: Job, subject: Subject, report: FileReport) -> None:
-        if dry_run:
+        if shared.dry_run:
             report.estimate = await estimate_optimizing(job, subject, goal)
             report.estimate_holds = "roughly, if every round is played"
             return
@@ -73,7 +65,7 @@ def command(
         if result.text and write:
             replace_text(subject.prompt.path, subject.prompt.text, result.text)
             report.written = True
-        elif result.text and output == "text":
+        elif result.text and shared.output == "text":
             report.notices.append("The file is unchanged. Add --write to take this version.")
 
-    run_on(find_prompts([file], flags), tests, output, work)
+    run_on(find_prompts([file], shared.flags), shared.tests, shared.output, work)

@@ -3,7 +3,7 @@
 import functools
 import math
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import Any
 
@@ -44,7 +44,7 @@ def _format(*names: str) -> Callable[[Command], Command]:
 output_format = _format()
 report_format = _format("sarif", "junit", "github", "markdown", "html")
 tests = click.option("--tests", type=FILE, help="Cases to use in place of those beside the prompt.")
-focus = click.option(
+_focus = click.option(
     "--focus", metavar="TEXT", help="A concern of yours for the judge to look into."
 )
 config = click.option("--config", type=FILE, help="A file to use in place of your config.toml.")
@@ -55,7 +55,7 @@ against = click.option(
     callback=lambda _, __, given: [SlotSpec.parse(text) for text in given],
     help="A file, a version such as v3, a git revision, model:NAME, v3,model:NAME or replica.",
 )
-dry_run = click.option("--dry-run", is_flag=True, help="Print the estimate and call nothing.")
+_dry_run = click.option("--dry-run", is_flag=True, help="Print the estimate and call nothing.")
 
 _MODEL_OPTIONS = [
     click.option("--model", metavar="NAME", help="The model that runs the prompt."),
@@ -78,14 +78,33 @@ _MODEL_OPTIONS = [
 ]
 
 
-def model_flags(command: Command) -> Command:
-    """Adds the options for models and caps, and passes them as `flags`."""
+@dataclass(frozen=True)
+class Shared:
+    """What every command that runs prompts takes."""
 
-    @functools.wraps(command)
-    def with_flags(**options: Any) -> None:
-        flags = Flags(**{field.name: options.pop(field.name) for field in fields(Flags)})
-        command(flags=flags, **options)
+    tests: Path | None
+    focus: str | None
+    dry_run: bool
+    output: str
+    flags: Flags
 
-    return functools.reduce(
-        lambda inner, option: option(inner), reversed(_MODEL_OPTIONS), with_flags
-    )
+
+def _bundle(name: str, kind: type, *options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Adds these options, and passes their values as one dataclass."""
+
+    def decorate(command: Command) -> Command:
+        @functools.wraps(command)
+        def bundled(**given: Any) -> None:
+            bundle = kind(**{field.name: given.pop(field.name) for field in fields(kind)})
+            command(**given, **{name: bundle})
+
+        decorated: Command = bundled
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+model_flags = _bundle("flags", Flags, *_MODEL_OPTIONS)
+shared = _bundle("shared", Shared, tests, _focus, _dry_run, report_format, model_flags)
