@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+import time
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 from lsprotocol import types as lsp
@@ -16,6 +18,7 @@ from promptassay.server.documents import path_of
 from promptassay.server.state import PromptState
 
 _SECONDS_BETWEEN_LOOKS = 1
+_LONGEST_READING = 30  # seconds, with room for a coarse clock
 
 Stamps = dict[Path, tuple[int, int] | None]
 
@@ -47,8 +50,9 @@ async def watch(server: PromptServer) -> None:
         await asyncio.sleep(_SECONDS_BETWEEN_LOOKS)
         users = {path: set(_files(server, state)) for path, state in server.states.items()}
         now = await asyncio.to_thread(_stamps, set().union(*users.values()))
-        # A file that is new here may have changed since it was read.
-        changed = {file for file, stamp in now.items() if known.get(file, ()) != stamp}
+        changed = {file for file in now.keys() & known.keys() if known[file] != now[file]}
+        if new := now.keys() - known.keys():
+            changed |= await asyncio.to_thread(set, filter(_may_be_newer_than_read, new))
         for prompt in (prompt for prompt, files in users.items() if files & changed):
             recheck(server, prompt)
         known = now
@@ -61,6 +65,15 @@ def _files(server: PromptServer, state: PromptState) -> Iterator[Path]:
     if state.subject.problems:  # a file that is missing may come back
         yield prompt.path.parent
     yield from (root / WORKSPACE_FILE, server.flags.config or user_config_file())
+
+
+def _may_be_newer_than_read(file: Path) -> bool:
+    """For one that was not looked at before. A file that goes leaves a mark on its folder."""
+    for place in (file, *file.parents):
+        with suppress(OSError):
+            status = os.stat(place)
+            return max(status.st_mtime, status.st_ctime) > time.time() - _LONGEST_READING
+    return False
 
 
 def _stamps(files: set[Path]) -> Stamps:

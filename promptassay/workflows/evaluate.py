@@ -1,6 +1,7 @@
 """Evaluate: measure a prompt, keep it as a version, then write and try fixes."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Literal
 
 from promptassay import __version__
@@ -28,7 +29,7 @@ async def evaluate(
     fixes: bool = True,
     verdict: bool = True,
     reuse: bool = False,
-    listener: Callable[[Stage, Assessment], None] = lambda *_: None,
+    listener: Callable[[Stage, Assessment], None] | None = None,
 ) -> Assessment:
     """With `reuse`, a finished evaluation of the very same files and models is returned as it is.
 
@@ -36,10 +37,12 @@ async def evaluate(
     """
     context, prompt = job.context, subject.prompt
 
-    def publish(stage: Stage, assessment: Assessment, fingerprint: str = "") -> Assessment:
+    def publish(assessment: Assessment, *stages: Stage, fingerprint: str = "") -> Assessment:
         assessment = assessment.model_copy(update={"usage": context.budget.usage})
         context.cache.keep(assessment, fingerprint)
-        listener(stage, assessment)
+        for stage in stages:
+            if listener:
+                listener(stage, assessment)
         return assessment
 
     measurement = await prepare(job, subject, focus)
@@ -48,16 +51,15 @@ async def evaluate(
         _fingerprint(job, subject, focus, measurement), previous and previous.version
     )
     if reuse and (stored := context.cache.assessment(prompt.path, prompt.text, fingerprint)):
-        return publish(
-            "finished", publish("measured", _as_version(job, stored), fingerprint), fingerprint
-        )
+        return publish(_as_version(job, stored), "measured", "finished", fingerprint=fingerprint)
 
     context.budget.admit(await measurement.estimate())
-    assessment = await measurement.take(lambda partial: listener("running", partial))
+    assessment = await measurement.take(partial(listener, "running") if listener else None)
     if previous and isinstance(measurement, OnCases):
-        listener("running", assessment)
+        if listener:
+            listener("running", assessment)
         assessment = await against_previous(measurement, subject, previous, confirm=True)
-    assessment = publish("measured", _as_version(job, assessment))
+    assessment = publish(_as_version(job, assessment), "measured")
     if not fixes:
         return assessment
     # Only now, so that the first call does not wait for the writer to be imported.
@@ -67,9 +69,8 @@ async def evaluate(
     ran = Side("", measurement.bench, measurement.run) if isinstance(measurement, OnCases) else None
     fixing = Fixing(job, Guard(prompt, subject.suite, job.workspace.files), ran, assessment)
     assessment = await fixing.run() if assessment.findings else assessment
-    return publish(
-        "finished", assessment, "" if assessment.errors or fixing.worth_repeating else fingerprint
-    )
+    is_final = not (assessment.errors or fixing.worth_repeating)
+    return publish(assessment, "finished", fingerprint=fingerprint if is_final else "")
 
 
 async def recall(job: Job, subject: Subject, focus: str | None) -> Assessment | None:
