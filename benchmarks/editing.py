@@ -9,55 +9,40 @@ through an evaluation. The server's pause after a keystroke is not counted.
 
 import asyncio
 import csv
-import multiprocessing
 import os
-import random
 import re
 import statistics
 import sys
-import tempfile
-import time
 from collections import defaultdict
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager
-from multiprocessing.queues import SimpleQueue
 from pathlib import Path
 
 from lsprotocol import types as lsp
 
 from benchmarks.documents import FORMATS, joined, require_corpus
+from benchmarks.rig import SlowEndpoint, heading, row, scratch, timed
 from promptassay.handlers.diagnostics import TYPING_PAUSE
 from promptassay.prompt.files import Files
 from promptassay.prompt.formats import parse, stem
 from tests.support.editor import Editor, connect
-from tests.support.endpoint import Endpoint
 
-TYPED = (
-    "Keep your reply under 50 words, and never mention the name of another customer or of a rival. "
-)
+TYPED = "Keep your reply under 50 words, and never mention the name of a rival. "
 TARGETS = {20: 10, 300: 100}
 """Milliseconds from a keystroke to its diagnostics, by kilobytes."""
 REQUEST_TARGET, WORST_TARGET = 10, 50
+REQUESTS = ("Code actions", "Hover", "Lens", "Slowest of those")
 PROMPT = "Answer the customer. Use at most 3 words.\n\nMessage: {{message}}\n"
 
 Samples = dict[str, list[float]]
 
 
-def serve_model(address: SimpleQueue) -> None:
-    """In a process of its own, so that it does not hold up the editor that takes the times."""
-
-    def reply(_: object) -> str:
-        time.sleep(random.uniform(0.1, 0.3))
-        return "Sorry about that, I will look into it."
-
-    address.put(Endpoint(target=reply).url)
-    time.sleep(3600)
+def reply(_: object) -> str:
+    return "Sorry about that, I will look into it."
 
 
 async def milliseconds(work: Awaitable[object]) -> float:
-    started = time.perf_counter()
-    await work
-    return 1000 * (time.perf_counter() - started)
+    return 1000 * await timed(work)
 
 
 def p95(samples: list[float]) -> float:
@@ -96,11 +81,11 @@ async def ask_all(editor: Editor, uri: str, at: lsp.Position, samples: Samples) 
     samples["lens"].append(await milliseconds(editor.lenses(uri)))
 
 
-def request_cells(samples: Samples) -> str:
+def request_cells(samples: Samples) -> list[str]:
     requests = [samples[name] for name in ("actions", "hover", "lens")]
     worst = max(map(max, requests))
     cells = [against(p95(taken), REQUEST_TARGET) for taken in requests]
-    return " | ".join([*cells, against(worst, WORST_TARGET)])
+    return [*cells, against(worst, WORST_TARGET)]
 
 
 def against(measured: float, target: float) -> str:
@@ -116,7 +101,7 @@ async def keystroke(editor: Editor, uri: str, at: lsp.Position, key: str) -> Non
     await editor.until(lambda: uri in editor.diagnostics)
 
 
-async def while_typing(root: Path, format: str, kilobytes: int) -> str:
+async def while_typing(root: Path, format: str, kilobytes: int) -> list[str]:
     name, text = joined(format, 1000 * kilobytes)
     path, samples = write_prompt(root / f"{format}{kilobytes}" / name, text, 4), defaultdict(list)
     async with light_editor(root) as editor:
@@ -133,14 +118,13 @@ async def while_typing(root: Path, format: str, kilobytes: int) -> str:
             samples["keystroke"].append(taken - 1000 * TYPING_PAUSE)
             await ask_all(editor, uri, finding, samples)
             await asyncio.sleep(0.03)
-    typing = against(p95(samples["keystroke"]), TARGETS[kilobytes])
-    return f"| {kilobytes} KB, {format} | {typing} | {request_cells(samples)} |"
+    return [against(p95(samples["keystroke"]), TARGETS[kilobytes]), *request_cells(samples)]
 
 
-async def while_evaluating(root: Path, title: str, cases: int, model: str) -> str:
+async def while_evaluating(root: Path, cases: int, model: str) -> list[str]:
     path = write_prompt(root / f"{cases}-{model[0]}" / "a.prompt", PROMPT, cases)
     samples = defaultdict(list)
-    async with light_editor(root, f"--model={model}") as editor:
+    async with light_editor(root, f"--model={model}", "--jobs=16", "--max-cost=9") as editor:
         uri = editor.open(path)
         await editor.until(lambda: uri in editor.diagnostics)
         evaluation = asyncio.create_task(editor.evaluated(uri, 600))
@@ -149,45 +133,34 @@ async def while_evaluating(root: Path, title: str, cases: int, model: str) -> st
             await asyncio.sleep(0.005)
         if not evaluation.result().improvements:
             sys.exit(f"The evaluation found nothing: {editor.messages}")
-    return f"| {title} | {len(samples['lens'])} | {request_cells(samples)} |"
-
-
-def print_head(*titles: str) -> None:
-    titles = (*titles, "Code actions", "Hover", "Lens", "Slowest of those")
-    print(f"\n| {' | '.join(titles)} |\n|{' --- |' * len(titles)}")
+    return [f"{len(samples['lens']):,}", *request_cells(samples)]
 
 
 async def typing(root: Path, formats: list[str]) -> None:
     require_corpus()
-    print_head("Prompt", "Keystroke to diagnostics")
+    heading("Prompt", "Keystroke to diagnostics", *REQUESTS)
     for kilobytes in TARGETS:
         for format in formats or FORMATS:
-            print(await while_typing(root, format, kilobytes), flush=True)
+            row(f"{kilobytes} KB, {format}", *await while_typing(root, format, kilobytes))
 
 
 async def busy(root: Path, _: list[str]) -> None:
-    print_head("During", "Tries")
+    heading("During", "Tries", *REQUESTS)
     for title, cases, model in (
         ("An evaluation of 8 cases", 8, "m"),
         ("An evaluation of 2,000 cases", 2000, "m"),
         ("The same 8 while litellm loads", 8, "anthropic/claude-haiku-4-5"),
     ):
-        print(await while_evaluating(root, title, cases, model), flush=True)
+        row(title, *await while_evaluating(root, cases, model))
 
 
 PARTS: dict[str, Callable[[Path, list[str]], Awaitable[None]]] = {"typing": typing, "busy": busy}
 
 
 def main(arguments: list[str]) -> None:
-    address = multiprocessing.SimpleQueue()
-    multiprocessing.Process(target=serve_model, args=[address], daemon=True).start()
-    url = address.get()
-    with tempfile.TemporaryDirectory() as folder:
-        os.environ.update(PROMPTASSAY_HOME=folder, ANTHROPIC_API_BASE=url, ANTHROPIC_API_KEY="none")
-        (root := Path(folder).resolve()).joinpath("config.toml").write_text(
-            'model = "m"\njobs = 16\nmaxCallsPerSave = 9999\nmaxCostPerSave = 9\n'
-            f'[models.m]\nbaseUrl = "{url}"\ntrusted = true\n'
-        )
+    url = SlowEndpoint(reply, latency=0.2).url
+    os.environ.update(ANTHROPIC_API_BASE=url, ANTHROPIC_API_KEY="none")
+    with scratch(url) as root:
         print("At the 95th percentile, each with its ratio to the target.")
         for part in arguments[:1] or PARTS:
             asyncio.run(PARTS[part](root, arguments[1:]))

@@ -115,6 +115,17 @@ async def _serve(weights: Weights, key: str) -> str:
     report("Loading the local model")
     import xllamacpp
 
+    try:
+        _server = server = xllamacpp.Server(server_parameters(weights, key))
+    except RuntimeError as error:
+        advice = " Delete it to download it again." if weights.repository else ""
+        raise AssayError(f"llama.cpp cannot load {weights.file}: {error}.{advice}") from None
+    return str(server.listening_address)
+
+
+def server_parameters(weights: Weights, key: str) -> Any:
+    import xllamacpp
+
     params = xllamacpp.CommonParams()
     params.model.path = str(weights.file)
     params.hostnames, params.port, params.api_keys = ["127.0.0.1"], 0, [key]
@@ -127,9 +138,4 @@ async def _serve(weights: Weights, key: str) -> str:
     )
     threads = usable if usable <= 4 else min(max(usable // 2, 4), 16)
     params.cpuparams.n_threads = params.cpuparams_batch.n_threads = threads
-    try:
-        _server = server = xllamacpp.Server(params)
-    except RuntimeError as error:
-        advice = " Delete it to download it again." if weights.repository else ""
-        raise AssayError(f"llama.cpp cannot load {weights.file}: {error}.{advice}") from None
-    return str(server.listening_address)
+    return params
