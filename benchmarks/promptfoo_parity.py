@@ -1,14 +1,12 @@
 """Runs promptfoo's own examples through both tools, on one loopback endpoint, and compares.
 
-Usage: unshare -rn sh -c 'ip link set lo up && python -m benchmarks.promptfoo_parity PROMPTFOO'
+Usage: python -m benchmarks.promptfoo_parity
 
-PROMPTFOO is the path of its command. It contacts its makers even with telemetry off, so this
-refuses to run where there is any network but loopback.
+promptfoo is fetched into .tools/ and run without a network.
 """
 
 import json
 import os
-import socket
 import subprocess
 import sys
 import tempfile
@@ -16,6 +14,7 @@ import zlib
 from collections import Counter
 from pathlib import Path
 
+from benchmarks import promptfoo
 from tests.support.corpus import CORPUS, stage
 from tests.support.endpoint import Call, Endpoint
 from tests.support.tools import COMMAND
@@ -72,12 +71,15 @@ def grade(call: Call) -> object:
     return {"reason": "As marked.", "pass": (sound := "[sound]" in call.last), "score": int(sound)}
 
 
-def theirs(program: str, config: Path, url: str) -> Counter[tuple[str, bool]]:
+def theirs(home: Path, config: Path, url: str) -> Counter[tuple[str, bool]]:
     model, results = "openai:chat:gpt-4o-mini", config.with_name("results.json")
     flags = ["-c", config.name, "-r", model, "--grader", model, "--no-cache", "-o", results.name]
-    environment = os.environ | {"OPENAI_BASE_URL": f"{url}/v1", "OPENAI_API_KEY": "none"}
+    environment = os.environ | promptfoo.environment(url, home)
     subprocess.run(
-        [program, "eval", *flags], cwd=config.parent, env=environment, capture_output=True
+        [promptfoo.PROMPTFOO, "eval", *flags],
+        cwd=config.parent,
+        env=environment,
+        capture_output=True,
     )
     rows = json.loads(results.read_text())["results"]["results"]
     return Counter((row.get("response", {}).get("output"), row["success"]) for row in rows)
@@ -89,8 +91,8 @@ def ours(config: Path, url: str) -> list[dict[str, str]]:
     return [case for report in json.loads(printed) for case in report.get("cases", [])]
 
 
-def main(program: str, folder: Path) -> None:
-    os.environ.update(PROMPTASSAY_HOME=str(folder), PROMPTFOO_CONFIG_DIR=str(folder / "promptfoo"))
+def main(folder: Path) -> None:
+    os.environ["PROMPTASSAY_HOME"] = str(folder)
     endpoint = Endpoint(target=reply, criteria=grade)
     configs = [
         file.path for file in stage(folder, "promptfoo/").values() if file.format == "promptfoo"
@@ -103,7 +105,7 @@ def main(program: str, folder: Path) -> None:
         scored = Counter(
             (c["output"], c["status"] == "pass") for c in cases if c["status"] in ("pass", "fail")
         )
-        differing = scored - theirs(program, config, endpoint.url) if scored else scored
+        differing = scored - theirs(folder, config, endpoint.url) if scored else scored
         same = scored.total() - differing.total()
         counts = Counter(case["status"] for case in cases)
         cells = [
@@ -121,7 +123,6 @@ def main(program: str, folder: Path) -> None:
 if __name__ == "__main__":
     if not CORPUS.is_dir():
         sys.exit("Skipped: there is no folder `shared` with the examples beside the checkout.")
-    if len(sys.argv) != 2 or [name for _, name in socket.if_nameindex()] != ["lo"]:
-        sys.exit(__doc__)
+    promptfoo.go_offline()
     with tempfile.TemporaryDirectory() as temporary:
-        main(sys.argv[1], Path(temporary).resolve())
+        main(Path(temporary).resolve())

@@ -18,6 +18,12 @@ class Protocol(LanguageServerProtocol):
         ):
             del self.fm.builtin_features[method]
 
+    def _execute_handler(self, msg_id: int | str, *args: Any, **kwargs: Any) -> None:
+        """pygls forgets a request's future once it is done, but keeps a notification's for ever."""
+        super()._execute_handler(msg_id, *args, **kwargs)
+        if future := self._request_futures.get(msg_id):
+            future.add_done_callback(lambda _: self._request_futures.pop(msg_id, None))
+
     @lsp_method(lsp.WORKSPACE_EXECUTE_COMMAND)
     async def lsp_workspace__execute_command(self, params: lsp.ExecuteCommandParams) -> Any:  # type: ignore[override]
         """As a coroutine, so that cancelling the request stops the command."""
