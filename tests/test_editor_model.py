@@ -1,8 +1,6 @@
 """What the editor lends to the server: its models, and the keys in its secret storage."""
 
 import asyncio
-import json
-import sys
 
 from tests.support import triage
 from tests.support.cli import run
@@ -59,13 +57,17 @@ def test_outside_the_editor_it_is_named_as_missing(work, triage_file):
     assert (result.status, "`editor` is a model of VS Code's" in result.err) == (2, True)
 
 
-async def test_a_program_does_not_inherit_stored_keys(work, home, triage_file, monkeypatch):
-    monkeypatch.setenv("PROMPTASSAY_STORED_KEYS", json.dumps({"OPENAI_API_KEY": "stored-value"}))
-    tells = [sys.executable, "-c", "import os; print('stored-value' in str(os.environ))"]
-    (home / "config.toml").write_text(f'model = "p"\n[models.p]\ncommand = {json.dumps(tells)}\n')
+async def test_a_base_url_does_not_take_the_editors_calls(work, serve, triage_file):
+    other = serve(**triage.SCRIPT)
+    async with connect(work, "--base-url", other.url, settings={"model": "editor"}) as editor:
+        lend(editor, lambda _: {"text": "billing", "outputTokens": 1})
+        result = await editor.command("evaluate", editor.open(triage_file))
+    assert (result["score"]["overall"], other.calls) == (50, [])
+
+
+async def test_a_stored_key_makes_its_provider_usable_until_it_is_removed(work, triage_file):
     async with connect(work) as editor:
-        editor.answer = "Allow"
-        result = await editor.evaluated(uri := editor.open(triage_file))
-        offered = [model["name"] for model in await editor.command("models", uri)]
-    assert {case.actual for case in result.improvements[0].evidence} == {"False"}
-    assert any(name.startswith("openai/") for name in offered)
+        for keys in ([{"variable": "OPENAI_API_KEY", "value": "stored-value"}], []):
+            editor.client.protocol.notify("promptassay/keys", {"keys": keys})
+            offered = await editor.command("models", triage_file.as_uri())
+            assert any(model["name"].startswith("openai/") for model in offered) == bool(keys)

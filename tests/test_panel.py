@@ -8,9 +8,10 @@ from html.parser import HTMLParser
 import pytest
 from pygls.exceptions import JsonRpcException
 
-from tests.support import triage
+from tests.support import desk, triage
 from tests.support.cli import measure
 from tests.support.editor import capabilities, connect
+from tests.support.optimizing import TACT
 
 OPTED_IN = capabilities("utf-16") | {
     "experimental": {"promptassay": {"status": True, "confirmEdits": True}}
@@ -136,3 +137,30 @@ async def test_a_run_is_cancelled_by_a_code_action(work, endpoint, triage_file):
         with pytest.raises(JsonRpcException, match="ancel"):
             await evaluating
         assert await editor.command("cancel", uri) == 0
+
+
+async def test_an_old_result_says_so_hides_its_secret_and_replaces_only_the_text_it_saw(
+    work, endpoint
+):
+    line = "Send Authorization: Bearer " + (key := "q7Zp2Lw9Xc4Vb8Nm1Kd5Rt3Y") + "\n"
+    path = desk.desk(work, endpoint, *["tact"] * 18, prompt=line + desk.PROMPT, rewrite=line + TACT)
+    async with connect(work) as editor:
+        uri = editor.open(path)
+        await editor.command("compare", uri, against=["replica"])
+        await editor.command("optimize", uri, apply=False)
+        restore = buttons(await editor.command("panel", uri, view="optimize"))["restoreVersion"]
+        editor.replace(uri, line, "")
+        assert (await editor.command("restoreVersion", uri, **restore))["edit"] is None
+        await editor.command("evaluate", uri)
+        for view, label in (("compare", "From an earlier run"), ("optimize", "has changed since")):
+            body = (await editor.command("panel", uri, view=view))["body"]
+            assert ("Bearer ****" in body, key in body, label in body) == (True, False, True)
+    assert editor.texts[uri] == desk.PROMPT
+
+
+async def test_a_closed_file_or_a_bad_setting_is_a_page_and_no_message(work, endpoint, triage_file):
+    async with connect(work) as editor:
+        assert "is closed" in (await editor.command("panel", triage_file.as_uri()))["body"]
+        (work / "promptassay.toml").write_text("model = 3")
+        assert "promptassay.toml" in (await editor.command("panel", triage_file.as_uri()))["body"]
+    assert (editor.messages, editor.diagnostics) == ([], {})

@@ -10,6 +10,7 @@ from promptassay.errors import AssayError
 from promptassay.workflows.dismiss import with_dismissed
 from tests.editors import samples
 from tests.support import triage
+from tests.support.cli import tree
 from tests.support.editor import connect
 
 
@@ -237,3 +238,17 @@ async def test_tests_are_drafted_in_an_editor_that_cannot_create_files(work, end
         await editor.until(lambda: len(editor.evaluations) == 2)
         editor.write(result["uri"])
         samples.assert_drafted_and_run_once(work, endpoint)
+
+
+async def test_two_files_of_one_name_are_asked_about_apart(editor, work):
+    uris = []
+    for folder in ("a", "b"):
+        uris.append(
+            editor.open(
+                tree(work / folder, {"x.prompt": "One", "x.tests.csv": "input,expected\nHi,x"})
+            )
+        )
+        await editor.command("evaluate", uris[-1])
+        editor.replace(uris[-1], "One", "Two")
+    await asyncio.gather(*(editor.command("restoreVersion", uri) for uri in uris))
+    assert len(editor.questions) == 2

@@ -37,7 +37,8 @@ async def command(
 async def _compare(run: Run, arguments: Arguments) -> Any:
     given = arguments.others
     require_cases(run.subject)
-    named = given or ([] if run.subject.suite.slots else [await _pick_other(run)])
+    must_pick = arguments.ask and not (given or run.subject.suite.slots)
+    named = [await _pick_other(run)] if must_pick else given
     against = [SlotSpec.parse(name) for name in named]
     wishes = Wishes(arguments.mode, arguments.roles, arguments.keep_roles)
     planned = partial(plan_comparison, run.job, run.subject, against, focus=arguments.focus or None)
@@ -56,7 +57,8 @@ async def _compare(run: Run, arguments: Arguments) -> Any:
     run.job.context.host.progress(str(lineup))
 
     run.state.compared = None
-    run.state.compared = assessment = await plan.run()
+    assessment = await plan.run()
+    run.state.compared = run.document.text, assessment
     if assessment.prompt == run.subject.source:  # else another slot is the target
         run.show("finished", assessment)
     assert assessment.comparison

@@ -7,7 +7,7 @@ from lsprotocol import types as lsp
 from promptassay.errors import AssayError
 from promptassay.handlers.edits import change_to, no_change
 from promptassay.handlers.runs import prompt_at, snapshot
-from promptassay.protocol.assessment import Source
+from promptassay.protocol.assessment import Source, digest
 from promptassay.protocol.commands import Arguments
 from promptassay.server.app import PromptServer
 from promptassay.workflows.versions import list_versions, restore
@@ -29,6 +29,8 @@ async def restore_version(server: PromptServer, arguments: Arguments, _: object)
     try:
         wanted = arguments.version or await _pick(server, _current(server, arguments.uri))
         document = snapshot(server, prompt_at(server, arguments.uri))
+        if arguments.base not in (None, digest(document.text)):
+            raise AssayError(f"{document.path.name} has just changed, so nothing was replaced.")
         number, text = restore(
             server.engine.history, Source(path=document.path, text=document.text), wanted
         )

@@ -1,11 +1,11 @@
-"""The models that the editor lends, and `promptassay.models`: all that would work here."""
+"""The models and keys that the editor lends, and `promptassay.models`: all that would work here."""
 
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from promptassay.models.endpoints import alternatives
-from promptassay.protocol.commands import EDITOR_MODELS_NOTIFICATION, Arguments
+from promptassay.protocol.commands import EDITOR_MODELS_NOTIFICATION, KEYS_NOTIFICATION, Arguments
 from promptassay.server.app import PromptServer
 from promptassay.server.documents import path_of
 
@@ -19,6 +19,10 @@ def register(server: PromptServer) -> None:
         models = sorted(params.models, key=lambda model: _SMALL.isdisjoint(model.name.split("-")))
         by_name = {model.name: model.id for model in models}
         server.lent = replace(server.lent, models=by_name)
+
+    @server.feature(KEYS_NOTIFICATION)
+    def stored(params: Any) -> None:
+        server.lent = replace(server.lent, keys={key.variable: key.value for key in params.keys})
 
 
 async def command(server: PromptServer, arguments: Arguments, _: object) -> Any:

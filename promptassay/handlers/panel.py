@@ -8,7 +8,7 @@ from promptassay.assist.target import quiet_job
 from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import take_in
 from promptassay.handlers.optimize import goal_of
-from promptassay.handlers.report import current_report
+from promptassay.handlers.report import as_earlier, current_report
 from promptassay.handlers.runs import prompt_at
 from promptassay.models.endpoints import alternatives
 from promptassay.protocol.commands import Arguments
@@ -26,22 +26,29 @@ _RIVALS_OF_A_KIND = 5
 
 async def command(server: PromptServer, form: Arguments, _: object) -> Any:
     await server.settings_known.wait()
-    path = prompt_at(server, form.uri)
     try:
-        workspace = server.workspace_of(path)
-        state, subject = await take_in(server, workspace, path)
-        panel = Panel(workspace.config.relative(path), form, state.running)
-        job = quiet_job(server.engine, workspace, "command")
-        if form.view == "optimize":
-            return await _optimize(panel, job, state)
-        if form.view == "compare" and (form.anew or not state.compared):
+        return await _view(server, form)
+    except AssayError as error:  # as a message, each refresh would repeat it
+        return Panel("", form, running=False).message(str(error))
+
+
+async def _view(server: PromptServer, form: Arguments) -> dict[str, str]:
+    workspace = server.workspace_of(path := prompt_at(server, form.uri))
+    if not (path in server.states or (server.document(form.uri) and workspace.is_prompt(path))):
+        raise AssayError(f"{path.name} is closed, or is no prompt. Open one to see its results.")
+    state, subject = await take_in(server, workspace, path)
+    panel, text = Panel(workspace.config.relative(path), form, state.running), subject.prompt.text
+    job = quiet_job(server.engine, workspace, "command")
+    if form.view == "optimize":
+        return await _optimize(panel, job, state)
+    if form.view == "compare":
+        if form.anew or not state.compared:
             return await _compare(panel, job, state)
-        if form.view == "compare" and state.compared is not state.assessment:
-            report = FileReport(path, problems=state.problems, assessment=state.compared)
+        then, compared = state.compared
+        if compared is not state.assessment:
+            report = FileReport(path, assessment=compared if then == text else as_earlier(compared))
             return await asyncio.to_thread(panel.results, report)
-        return await _results(server, panel, path, state, subject.prompt.text)
-    except AssayError as error:
-        return Panel(path.name, form, running=False).message(str(error))
+    return await _results(server, panel, path, state, text)
 
 
 async def _results(
@@ -72,10 +79,10 @@ async def _compare(panel: Panel, job: Job, state: PromptState) -> dict[str, str]
 async def _optimize(panel: Panel, job: Job, state: PromptState) -> dict[str, str]:
     prompt = state.subject.prompt
     if state.optimizing:
-        return panel.run_card(state.optimization)
+        return panel.run_card(FileReport(prompt.path, problems=state.problems), state.optimization)
     if (result := state.optimized) and not panel.form.anew:
         usage = result.state.usage
-        report = FileReport(prompt.path, problems=state.problems, optimized=result, usage=usage)
+        report = FileReport(prompt.path, optimized=result, usage=usage)
         return await asyncio.to_thread(panel.result_card, report, prompt.text)
     own = job.choice("model", prompt).name
     models = [name for name in alternatives(job.context.config) if name != own]

@@ -10,6 +10,7 @@ from promptassay.errors import AssayError
 from promptassay.handlers.diagnostics import take_in
 from promptassay.handlers.runs import prompt_at
 from promptassay.prompt.formats import stem
+from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import Arguments
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.formats import document
@@ -17,6 +18,10 @@ from promptassay.server.app import PromptServer
 from promptassay.store.pages import keep_page
 from promptassay.workflows.check import check
 from promptassay.workflows.versions import list_versions
+
+
+def as_earlier(assessment: Assessment) -> Assessment:
+    return assessment.model_copy(update={"summary": f"From an earlier run: {assessment.summary}"})
 
 
 async def current_report(server: PromptServer, path: Path) -> FileReport:
@@ -30,9 +35,7 @@ async def current_report(server: PromptServer, path: Path) -> FileReport:
     report = FileReport(path, assessment=assessment, usage=assessment.usage)
     report.problems = state.problems
     if state.is_stale(subject.prompt.text):
-        summary = f"From an earlier run: {assessment.summary}"
-        report.assessment = assessment.model_copy(update={"summary": summary})
-        # A secret that has been taken out since must stay hidden in the text as it was.
+        report.assessment = as_earlier(assessment)
         then = subject.version(assessment.prompt.text)
         report.problems = await asyncio.to_thread(check, server.workspace_of(path), then)
     report.versions = list_versions(server.engine.history, assessment.prompt)

@@ -129,7 +129,8 @@ def resolve(choice: Choice, config: Config) -> Endpoint:
     given = config.flags.base_url or os.environ.get("PROMPTASSAY_BASE_URL")
     trusted, name = choice.trusted or alias is not None, choice.name
     if alias is None:
-        serves = given and not name.startswith("local:")
+        is_lent = config.lent.models and name.partition(":")[0] == "editor"
+        serves = given and not (is_lent or name.startswith("local:"))
         alias = Alias(base_url=given if serves else None)
     model = alias.name or name
     endpoint = partial(Endpoint, name, price=alias.price, trusted=alias.trusted)

@@ -27,6 +27,7 @@ CANCEL = "promptassay.cancel"
 PANEL = "promptassay.panel"
 MODELS = "promptassay.models"
 CHAT_REQUEST = "promptassay/chat"
+KEYS_NOTIFICATION = "promptassay/keys"
 EDITOR_MODELS_NOTIFICATION = "promptassay/editorModels"
 CONFIRM_EDIT_REQUEST = "promptassay/confirmEdit"
 STATUS_NOTIFICATION = "promptassay/status"
@@ -47,6 +48,7 @@ class Arguments(Payload):
     improvement_id: str | None = None
     patch_id: str | None = None
     version: int | str | None = None
+    base: str | None = None
     case: int | str | None = None
     question: str | None = None
     answer: str | None = None

@@ -12,6 +12,7 @@ from promptassay.protocol.blame import Blame
 from promptassay.protocol.commands import Version
 from promptassay.protocol.comparison import Lineup
 from promptassay.protocol.evaluation import CaseResult, Usage
+from promptassay.rules.secret import secrets_in
 from promptassay.text.secrets import masked
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
@@ -98,7 +99,12 @@ class FileReport:
 
     @property
     def _secrets(self) -> list[str]:
-        return [p.span.of(source.text) for source, p in self.problems if p.code == "secret"]
+        """Of every text that may be shown, which need not be the one that was checked."""
+        texts = [r.prompt.text for r in (self.assessment, self.blame) if r]
+        texts += [patch.new_text for patch in self.assessment.patches] if self.assessment else []
+        texts += [self.optimized.original] if self.optimized else []
+        flagged = [p.span.of(source.text) for source, p in self.problems if p.code == "secret"]
+        return flagged + [secret for text in texts for secret in secrets_in(text)]
 
     @property
     def errors(self) -> list[str]:

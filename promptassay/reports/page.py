@@ -22,7 +22,7 @@ from promptassay.reports.plots import HEIGHT, WIDTH, Plot, plots_of
 from promptassay.reports.terminal import spend
 from promptassay.text.lines import plain
 from promptassay.text.prose import printable
-from promptassay.text.secrets import known_secrets, masked
+from promptassay.text.secrets import known_secrets
 from promptassay.text.spans import Edit, apply
 
 _WORD = re.compile(r"\s+|[^\W\u3040-\u9fff]+|.", re.S)
@@ -100,7 +100,7 @@ def templates() -> Environment:
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
     environment.globals |= {"CONFLICTS": CONFLICTS, "WIDTH": WIDTH, "HEIGHT": HEIGHT}
-    environment.globals |= {"shown_path": shown_path, "spend": spend, "masked": masked}
+    environment.globals |= {"shown_path": shown_path, "spend": spend}
     environment.globals |= {"commands": commands, "offers": None, "actions": None}
     return environment
 

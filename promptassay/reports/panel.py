@@ -7,6 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import get_args
 
+from promptassay.protocol.assessment import digest
 from promptassay.protocol.commands import Arguments
 from promptassay.protocol.comparison import SlotRole
 from promptassay.protocol.optimization import MOST_ROUNDS, Optimization
@@ -36,7 +37,7 @@ class Panel:
         page = templates().get_template("panel.html")
         shared = {"panel": self, "form": self.form, "part": part}
         style = "".join(templates().get_template(n).render() for n in ("page.css", "panel.css"))
-        return {"style": style, "body": page.render(shared | values)}
+        return {"uri": self.form.uri, "style": style, "body": page.render(shared | values)}
 
     def message(self, text: str) -> dict[str, str]:
         return self._render("message.html", message=text)
@@ -61,9 +62,10 @@ class Panel:
         values = {"models": models, "outlook": outlook, "most_rounds": MOST_ROUNDS}
         return self._render("optimize_dialog.html", **values)
 
-    def run_card(self, state: Optimization | None) -> dict[str, str]:
+    def run_card(self, report: FileReport, state: Optimization | None) -> dict[str, str]:
         plots = [plot for plot in by_round(state) if len(plot.points) > 1] if state else []
-        return self._render("run_card.html", state=state, plots=plots)
+        return self._render("run_card.html", state=state, plots=plots, hide=report.masked)
 
     def result_card(self, report: FileReport, current_text: str) -> dict[str, str]:
-        return self._render("result_card.html", file=laid_out(report), current_text=current_text)
+        now = {"current_text": current_text, "base": digest(current_text)}
+        return self._render("result_card.html", file=laid_out(report), **now)

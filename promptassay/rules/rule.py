@@ -25,6 +25,11 @@ _ELEMENT_OF_CODE = lazy(
 )
 
 
+def ascii_lower(text: str) -> str:
+    """In lower-case ASCII, which is quicker to search than ignoring case is."""
+    return text.encode("ascii", "replace").lower().decode()
+
+
 @dataclass(frozen=True)
 class Context:
     prompt: Prompt
@@ -40,8 +45,7 @@ class Context:
 
     @cached_property
     def ascii_lower(self) -> str:
-        """The file in lower-case ASCII, which is quicker to search than ignoring case is."""
-        return self.prompt.text.encode("ascii", "replace").lower().decode()
+        return ascii_lower(self.prompt.text)
 
     @cached_property
     def lines(self) -> LineIndex:

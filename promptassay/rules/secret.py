@@ -1,8 +1,9 @@
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import pairwise
 
-from promptassay.rules.rule import Context, Hit, rule
+from promptassay.rules.rule import Context, Hit, ascii_lower, rule
 from promptassay.rules.support.nearby import before
 from promptassay.text.patterns import lazy
 from promptassay.text.secrets import known_secrets
@@ -60,7 +61,14 @@ def secret(context: Context) -> Iterator[Hit]:
             yield Hit(span, f"This looks like {kind}. Keep it out of the file.", None, "warning")
 
 
-def _likely(text: str, ascii_lower: str) -> Iterator[tuple[str, Span]]:
+@lru_cache(maxsize=32)
+def secrets_in(text: str) -> list[str]:
+    """Whatever this rule would flag."""
+    found = [*known_secrets(text), *_likely(text, ascii_lower(text))]
+    return [span.of(text) for _, span in found]
+
+
+def _likely(text: str, lower: str) -> Iterator[tuple[str, Span]]:
     for found in line_matches(_JWT, text):
         if _JWT_OF_THE_DOCS not in found[0]:
             yield "a JSON Web Token", Span(*found.span())
@@ -69,14 +77,14 @@ def _likely(text: str, ascii_lower: str) -> Iterator[tuple[str, Span]]:
         if _is_random(found["value"]) or (not is_local and _is_password(found["value"], 2)):
             yield "a password", Span(*found.span("value"))
     for pattern in (*_AUTHORIZATIONS, *_KEYS, _PASSWORDS):
-        for found in line_matches(pattern, ascii_lower):
+        for found in line_matches(pattern, lower):
             value = text[slice(*found.span("value"))].rstrip(".")
-            if not value.isascii() or _NAMES_ITS_PLACE.match(ascii_lower, found.start()):
+            if not value.isascii() or _NAMES_ITS_PLACE.match(lower, found.start()):
                 continue
             span = Span(found.start("value"), found.start("value") + len(value))
             if pattern is _PASSWORDS and (_is_random(value) or _is_password(value, 3)):
                 yield "a password", span
-            elif _is_random(value) and not _NOT_SECRET.search(before(ascii_lower, found.start())):
+            elif _is_random(value) and not _NOT_SECRET.search(before(lower, found.start())):
                 yield "a key", span
 
 

@@ -1,7 +1,6 @@
 """The server: its documents, settings and tasks, and the life of its process."""
 
 import asyncio
-import json
 import logging
 import os
 from collections.abc import Awaitable, Callable, Coroutine, Hashable
@@ -48,8 +47,7 @@ class PromptServer(LanguageServer):
         super().__init__("promptassay", __version__, protocol_cls=Protocol)
         self.flags, self.engine = flags, Engine()
         self.engine.pool.editor = partial(EditorModel, self.protocol)
-        # Taken out of the environment, so that no program that the server runs inherits them.
-        self.lent = Lent(keys=json.loads(os.environ.pop("PROMPTASSAY_STORED_KEYS", "null")))
+        self.lent = Lent()
         self.documents: dict[Path, Document] = {}
         self.states: dict[Path, PromptState] = {}
         self.marked: dict[Path, str] = {}

@@ -69,17 +69,19 @@ class EditorHost:
         self.progress(shown)
 
     async def consent(self, subject: str, question: str) -> bool | None:
-        return await self._ask(subject, question, ["Allow", "Not now"]) == "Allow"
+        return await self._ask(subject, question, ["Allow", "Not now"], shared=True) == "Allow"
 
     async def choose(self, question: str, options: list[str]) -> str | None:
-        return await self._ask(question, question, options)
+        return await self._ask(question, question, options, shared=self._on_save)
 
-    async def _ask(self, subject: str, question: str, options: list[str]) -> str | None:
+    async def _ask(
+        self, subject: str, question: str, options: list[str], *, shared: bool
+    ) -> str | None:
         """After a no, saves stop asking. A command asks again."""
         if self._on_save and (self._root, subject) in self._server.declined:
             return None
         self.progress("Waiting for your answer")
-        answer = await self._server.questions.ask(question, options)
+        answer = await self._server.questions.ask(question, options, self._root if shared else None)
         if answer in (None, "Not now"):
             self._server.declined.add((self._root, subject))
         self.progress("")

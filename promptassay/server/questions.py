@@ -3,6 +3,7 @@
 import asyncio
 import uuid
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
@@ -33,12 +34,13 @@ class Question:
 class Questions:
     def __init__(self, editor: LanguageServer) -> None:
         self._editor, self._refused = editor, False
-        self._open: dict[str, Question] = {}
+        self._open: dict[object, Question] = {}
 
-    async def ask(self, text: str, options: list[str]) -> str | None:
-        """A question that is still open is not asked again."""
-        if (question := self._open.get(text)) is None or question.answer.done():
-            question = self._open[text] = Question(text, options)
+    async def ask(self, text: str, options: list[str], shared_in: Path | None = None) -> str | None:
+        """With `shared_in`, one answer serves all who ask the same in that workspace meanwhile."""
+        key = (shared_in, text, *options) if shared_in else object()
+        if (question := self._open.get(key)) is None or question.answer.done():
+            question = self._open[key] = Question(text, options)
             question.request = None if self._refused else asyncio.create_task(self._show(question))
         question.askers += 1
         self.remind()
@@ -46,7 +48,7 @@ class Questions:
             return await asyncio.shield(question.answer)
         finally:
             question.askers -= 1
-            self._open = {t: q for t, q in self._open.items() if q.askers or q.request}
+            self._open = {k: q for k, q in self._open.items() if q.askers or q.request}
             self.remind()
 
     @property

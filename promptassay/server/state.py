@@ -38,8 +38,8 @@ class PromptState:
     """The same when the assessment was made, if that is known."""
     streaming: Assessment | None = None
     """The failures so far of a run under way."""
-    compared: Assessment | None = None
-    """The last comparison, whose target may be another text."""
+    compared: tuple[str, Assessment] | None = None
+    """The prompt's text at the last comparison, whose target may be another, and its result."""
     optimizing: bool = False
     optimization: Optimization | None = None
     """How far that has come."""

@@ -53,14 +53,16 @@ def test_a_stored_key_reaches_its_endpoint_and_no_file(
     code, key = open_in_vscode(triage_file), "kept-in-secret-storage"
     code.run_lens("Evaluate", until=code.notifications.filter(has_text="Set API Key"))
     code.look("no-key")
-    code.keys.press("Escape")
+    code.run("promptassay: Cancel the Run")
     code.run("promptassay: Set API Key…")
     code.pick("Another variable…")
     for asked, typed in (("The variable's name", "TEAM_KEY"), ("Leave it empty", key)):
         expect(code.page.locator(".quick-input-message")).to_contain_text(asked)
         code.page.locator(".quick-input-box input").fill(typed)
         code.keys.press("Enter")
-    code.run_lens("Evaluate", until=code.warnings)
+    code.is_told("TEAM_KEY is in")
+    code.run("promptassay: Evaluate")
+    expect(code.warnings).to_have_count(1)
     assert {call.headers["authorization"] for call in endpoint.calls} == {f"Bearer {key}"}
     assert [f for f in tmp_path.rglob("*") if f.is_file() and key.encode() in f.read_bytes()] == []
 
@@ -77,6 +79,8 @@ def test_the_editors_model(open_in_vscode, extensions, serve, triage_file, tmp_p
     code.run("promptassay: Choose Model…")
     code.look("choose-model")
     code.pick("The editor's lent-mini")
+    code.pick("In this workspace")
+    code.has_saved(triage_file.parent / ".vscode" / "settings.json", lambda text: "editor" in text)
     code.go_to(line=1)
     code.keys.press("ControlOrMeta+s")
     code.is_told("May promptassay send prompts and test cases from work to editor:lent-mini?")

@@ -6,12 +6,6 @@ local server = require('promptassay.server')
 
 local LEVELS = { vim.log.levels.ERROR, vim.log.levels.WARN }
 
---- Neovim checks no edit for a buffer's first version, and calls one that it skips applied.
-local function is_outdated(change)
-  local version = vim.tbl_get(change, 'textDocument', 'version')
-  return type(version) == 'number' and vim.lsp.util.buf_versions[vim.uri_to_bufnr(change.textDocument.uri)] > version
-end
-
 ---@type vim.lsp.Config
 return {
   cmd = { 'promptassay', 'serve', '--stdio' },
@@ -54,7 +48,7 @@ return {
     end,
     -- Neovim prints an edit's label. With the server's summary after it, that needs a keypress.
     ['workspace/applyEdit'] = function(err, params, context)
-      if vim.iter(params.edit.documentChanges or {}):any(is_outdated) then
+      if requests.is_outdated(params.edit) then
         return { applied = false, failureReason = 'The buffer has changed.' }
       end
       return vim.lsp.handlers['workspace/applyEdit'](err, { edit = params.edit }, context)

@@ -29,7 +29,6 @@ export function activate(context: vscode.ExtensionContext): void {
   context.subscriptions.push(
     output,
     ...Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`promptassay.${name}`, run)),
-    context.secrets.onDidChange(() => own.restart()),
     vscode.workspace.onDidOpenTextDocument(startFor),
     vscode.workspace.onDidChangeConfiguration(async (change) => {
       if (change.affectsConfiguration("promptassay.server")) await own.restart();

@@ -31,8 +31,18 @@ export async function chooseModel(client: LanguageClient): Promise<void> {
   if (picked?.isKey) {
     await vscode.commands.executeCommand("promptassay.setKey");
   } else if (picked) {
-    const settings = vscode.workspace.getConfiguration("promptassay");
-    const { Workspace, Global } = vscode.ConfigurationTarget;
-    await settings.update("model", picked.model, settings.inspect("model")?.workspaceValue ? Workspace : Global);
+    await setModel(picked.model);
   }
+}
+
+/** The setting comes before a repository's own choice, so it is made for no more than is asked. */
+async function setModel(model: string | undefined): Promise<void> {
+  const settings = vscode.workspace.getConfiguration("promptassay");
+  const { Workspace, Global } = vscode.ConfigurationTarget;
+  const everywhere = { label: "In every workspace", description: "also where a prompt names its own", target: Global };
+  const places = [...(vscode.workspace.workspaceFolders ? [{ label: "In this workspace", target: Workspace }] : []), everywhere];
+  const place = model && (await vscode.window.showQuickPick(places, { placeHolder: `Use ${model} where?` }));
+  if (model && !place) return;
+  if (settings.inspect("model")?.workspaceValue) await settings.update("model", undefined, Workspace);
+  await settings.update("model", model, place ? place.target : Global);
 }

@@ -2,7 +2,7 @@
 
 import { execFile } from "node:child_process";
 import { createHash } from "node:crypto";
-import { existsSync } from "node:fs";
+import { existsSync, statSync } from "node:fs";
 import { mkdir, mkdtemp, readFile, readdir, rm, writeFile } from "node:fs/promises";
 import { basename, join } from "node:path";
 import { promisify } from "node:util";
@@ -15,6 +15,7 @@ const BIN = process.platform === "win32" ? "Scripts" : "bin";
 const PYTHONS = ["python3", "python", "python3.13", "python3.12", "python3.11", "py"];
 /** Written last, so that an installation that was cut short is never used. */
 const COMPLETE = "complete";
+const LONGEST_INSTALLATION = 60 * 60 * 1000;
 
 type Run = (program: string, ...args: string[]) => Promise<unknown>;
 
@@ -63,8 +64,9 @@ export class Installer {
         if (!abort.signal.aborted) void this.report(error);
         return undefined;
       }
-      const outdated = (await this.environments()).filter((other) => !basename(other).startsWith(prefix));
-      await Promise.allSettled(outdated.map(remove));
+      const isOld = (other: string) => Date.now() - statSync(other).mtimeMs > LONGEST_INSTALLATION;
+      const isSpare = (other: string) => (existsSync(join(other, COMPLETE)) ? !basename(other).startsWith(prefix) : isOld(other));
+      await Promise.allSettled((await this.environments()).map(async (other) => isSpare(other) && remove(other)));
       return onPath(join(folder, BIN, "promptassay"));
     });
   }

@@ -1,13 +1,24 @@
-// API keys in VS Code's secret storage. The server gets them as it starts.
+// API keys in VS Code's secret storage. The server holds them in memory.
 
 import * as vscode from "vscode";
+import { Trace, type LanguageClient } from "vscode-languageclient/node";
 
 import PROVIDERS from "./keys.json";
 
 const SECRET = "keys";
 
-export async function storedKeys(secrets: vscode.SecretStorage): Promise<Record<string, string>> {
+async function storedKeys(secrets: vscode.SecretStorage): Promise<Record<string, string>> {
   return JSON.parse((await secrets.get(SECRET)) ?? "{}") as Record<string, string>;
+}
+
+export async function lendKeys(client: LanguageClient, secrets: vscode.SecretStorage): Promise<void> {
+  const keys = Object.entries(await storedKeys(secrets)).map(([variable, value]) => ({ variable, value }));
+  if (!client.isRunning()) return;
+  const isTraced = client.outputChannel.logLevel === vscode.LogLevel.Trace;
+  if (isTraced) await client.setTrace(Trace.Off); // a trace would write them to the log
+  await client.sendNotification("promptassay/keys", { keys });
+  const level = vscode.workspace.getConfiguration("promptassay").get("trace.server", "messages");
+  if (isTraced) await client.setTrace(Trace.fromString(level));
 }
 
 export async function setKey(secrets: vscode.SecretStorage): Promise<void> {

@@ -10,6 +10,7 @@ import { send, sendReporting } from "./requests";
 import type { Form, FromPage, Page, ToPage } from "./webview/messages";
 
 export const PANEL = "promptassay.panel";
+const TYPING_PAUSE = 400;
 
 export class Panel implements vscode.Disposable {
   /** The file that it shows. */
@@ -17,6 +18,9 @@ export class Panel implements vscode.Disposable {
   private shown: vscode.WebviewPanel | undefined;
   private form: Form = {};
   private newest = 0;
+  /** The file of the page on screen, which its buttons are for. */
+  private onScreen: string | undefined;
+  private typingPause: NodeJS.Timeout | undefined;
 
   constructor(
     private readonly client: LanguageClient,
@@ -25,6 +29,8 @@ export class Panel implements vscode.Disposable {
 
   async open(uri: string, form: Form): Promise<void> {
     [this.uri, this.form] = [uri, form];
+    // Opening another file would close one that is only previewed, and so end its results.
+    if (vscode.window.activeTextEditor) await vscode.commands.executeCommand("workbench.action.keepEditor");
     if (!this.shown) {
       this.shown = this.create(); // it asks for its view once it has loaded
     } else {
@@ -45,6 +51,13 @@ export class Panel implements vscode.Disposable {
     if (uri === this.uri) await this.refresh();
   }
 
+  /** A dialog's cost and a card's button depend on the exact text. */
+  edited(uri: string): void {
+    if (uri !== this.uri || this.form.view === "results") return;
+    clearTimeout(this.typingPause);
+    this.typingPause = setTimeout(() => void this.refresh(), TYPING_PAUSE);
+  }
+
   dispose(): void {
     this.shown?.dispose();
   }
@@ -53,7 +66,10 @@ export class Panel implements vscode.Disposable {
     if (!this.shown?.visible) return;
     const own = ++this.newest;
     const page = (await send(this.client, PANEL, { ...this.form, uri: this.uri })) as Page | null;
-    if (page && own === this.newest) this.post({ page });
+    if (page && own === this.newest) {
+      this.onScreen = page.uri;
+      this.post({ page });
+    }
   }
 
   private post(message: ToPage): void {
@@ -61,8 +77,7 @@ export class Panel implements vscode.Disposable {
   }
 
   private async receive({ show, amend, run }: FromPage): Promise<void> {
-    const uri = this.uri;
-    if (!uri) return;
+    const uri = this.onScreen ?? "";
     this.form = show ?? { ...this.form, ...amend };
     if (run?.command === HISTORY) {
       await restoreFromHistory(this.client, uri);

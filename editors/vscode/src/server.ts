@@ -56,7 +56,7 @@ export class Server {
   private async start(own: () => Promise<string | undefined>): Promise<void> {
     const program = await findProgram(own);
     if (!program) return;
-    const { client } = (this.session = await createSession(program, this.context, this.output));
+    const { client } = (this.session = createSession(program, this.context, this.output));
     await client.start();
     warnIfOutdated(client, program);
   }

@@ -8,7 +8,7 @@ import { LanguageClient, State, type StaticFeature } from "vscode-languageclient
 import { executeCommand } from "./commands";
 import { Drafts, type Draft } from "./drafts";
 import { announceModels, chat } from "./editorModel";
-import { storedKeys } from "./keys";
+import { lendKeys } from "./keys";
 import { PANEL, Panel } from "./panel";
 import { StatusBar, type Status } from "./status";
 
@@ -38,17 +38,15 @@ export interface Session {
 }
 
 /** The client has not been started yet. */
-export async function createSession(
+export function createSession(
   command: string,
   context: vscode.ExtensionContext,
   output: vscode.LogOutputChannel,
-): Promise<Session> {
-  // Not sent as a message, which a trace of the protocol would write to the log.
-  const env = { ...process.env, PROMPTASSAY_STORED_KEYS: JSON.stringify(await storedKeys(context.secrets)) };
+): Session {
   const client: LanguageClient = new LanguageClient(
     "promptassay",
     // Not started in the workspace, whose files could steer a launcher such as a pyenv shim.
-    { command, args: ["serve", "--stdio"], options: { cwd: homedir(), env } },
+    { command, args: ["serve", "--stdio"], options: { cwd: homedir() } },
     {
       documentSelector: DOCUMENTS,
       outputChannel: output,
@@ -71,6 +69,10 @@ export async function createSession(
     drafts,
     vscode.window.onDidChangeActiveTextEditor(followEditor),
     vscode.lm.onDidChangeChatModels(() => announceModels(client)),
+    context.secrets.onDidChange(() => lendKeys(client, context.secrets)),
+    vscode.workspace.onDidChangeTextDocument(({ document }) => {
+      panel.edited(client.code2ProtocolConverter.asUri(document.uri));
+    }),
     client.onRequest("promptassay/chat", chat),
     client.onRequest("promptassay/confirmEdit", (draft: Draft) => drafts.confirm(draft)),
     client.onNotification("promptassay/status", (status: Status) => {
@@ -83,7 +85,7 @@ export async function createSession(
     ),
     client.onDidChangeState(({ newState }) => {
       void vscode.commands.executeCommand("setContext", "promptassay.running", newState === State.Running);
-      if (newState === State.Running) void announceModels(client);
+      if (newState === State.Running) void Promise.all([lendKeys(client, context.secrets), announceModels(client)]);
     }),
   );
   return { client, views };

@@ -14,6 +14,14 @@ function M.send(client, command, on_result)
   end)
 end
 
+--- Neovim checks no edit for a buffer's first version, and calls one that it skips applied.
+function M.is_outdated(edit)
+  return vim.iter(edit.documentChanges or {}):any(function(change)
+    local version = vim.tbl_get(change, 'textDocument', 'version')
+    return type(version) == 'number' and vim.lsp.util.buf_versions[vim.uri_to_bufnr(change.textDocument.uri)] > version
+  end)
+end
+
 ---@return lsp.Command
 function M.command(name, uri, arguments)
   return { command = 'promptassay.' .. name, arguments = { vim.tbl_extend('force', arguments or {}, { uri = uri }) } }

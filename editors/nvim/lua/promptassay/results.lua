@@ -66,7 +66,9 @@ local function refresh()
 end
 
 local function perform(client, action)
-  if action.edit then
+  if action.edit and requests.is_outdated(action.edit) then
+    vim.notify('The prompt has just changed. Try again.', vim.log.levels.WARN)
+  elseif action.edit then
     vim.lsp.util.apply_workspace_edit(action.edit, client.offset_encoding)
   else
     requests.send(client, action.command)

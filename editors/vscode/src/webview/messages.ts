@@ -1,6 +1,7 @@
 export type Form = Record<string, unknown>;
 
 export interface Page {
+  uri: string;
   style: string;
   body: string;
 }
