@@ -103,7 +103,7 @@ async def keystroke(editor: Editor, uri: str, at: lsp.Position, key: str) -> Non
 
 async def while_typing(root: Path, format: str, kilobytes: int) -> list[str]:
     name, text = joined(format, 1000 * kilobytes)
-    path, samples = write_prompt(root / f"{format}{kilobytes}" / name, text, 4), defaultdict(list)
+    path, samples = write_prompt(root / f"{format}{kilobytes}" / name, text, 8), defaultdict(list)
     async with light_editor(root) as editor:
         uri = editor.open(path)
         await editor.evaluated(uri, 600)

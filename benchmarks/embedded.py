@@ -3,7 +3,7 @@
 Usage: python -m benchmarks.embedded [--levers] [--all] [MODEL]
 
 The baseline is the same engine, with no reuse of the shared prefix. Each of its calls costs about
-the same, so it is timed on six and scaled; `--all` times all. `--levers` adds each way to be faster.
+the same, so it is timed on six and scaled; `--all` times all. `--levers` adds each way to gain.
 The engine is loaded anew for each row, and only `eval` counts the loading.
 """
 
@@ -29,8 +29,8 @@ from tests.conftest import COMMAND, SHARED
 TASK = SHARED / "data/tasks/banking77/six_intents.jsonl"
 CASES, SAMPLED, LONGEST_REPLY = 24, 6, 32
 PROMPT = """\
-You work at the help desk of a bank that serves its customers through an app. Messages arrive all \
-day, and each goes to the team that can deal with it. A message that goes to the wrong team waits a \
+You work at the help desk of a bank that serves its customers through an app. Messages arrive \
+all day, and each goes to the team that can deal with it. One that goes to the wrong team waits a \
 day longer, so read it with care. Customers write in a hurry, on a phone, and often in a language \
 that is not their first. Go by what they want, and not by single words that they happen to use.
 
@@ -44,8 +44,8 @@ track a card that is in the post.
 what to do when a PIN has become known to someone else.
 - exchange_rate: which rate is used between two currencies, where it comes from, how often it \
 changes, and where it can be seen before a payment.
-- terminate_account: closing or deleting an account, leaving the bank, and what becomes of the money \
-and the data afterwards.
+- terminate_account: closing or deleting an account, leaving the bank, and what becomes of the \
+money and the data afterwards.
 - transaction_charged_twice: one purchase that shows twice or more, a duplicate on the statement, \
 and getting the second charge back.
 

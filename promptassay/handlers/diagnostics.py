@@ -55,21 +55,31 @@ async def _recheck(server: PromptServer, path: Path, pause: float) -> None:
             publish(server, path)
         users = [prompt for prompt, state in server.states.items() if state.depends_on(path)]
         for prompt in dict.fromkeys([*prompts, *users]):
-            await take_in(server, workspace, prompt)
-            publish(server, prompt)
+            earlier = state.subject if (state := server.states.get(prompt)) else None
+            state, now = await take_in(
+                server, workspace, prompt, earlier if prompt == path else None
+            )
+            publish(server, prompt, with_tests=not (earlier and _same_marks(state, earlier, now)))
         for notice in unknown_rules(workspace) if prompts else ():
             server.tell(notice, lsp.MessageType.Warning, once=True)
     except AssayError as error:
         server.tell(str(error), once=True)
 
 
+def _same_marks(state: PromptState, earlier: Subject, now: Subject) -> bool:
+    """On the tests, which may have hundreds."""
+    was_stale, is_stale = (state.is_stale(subject.prompt.text) for subject in (earlier, now))
+    return earlier.suite is now.suite and was_stale and is_stale
+
+
 async def take_in(
-    server: PromptServer, workspace: Workspace, path: Path
+    server: PromptServer, workspace: Workspace, path: Path, earlier: Subject | None = None
 ) -> tuple[PromptState, Subject]:
     """Read and check a prompt, and bring back what is stored for this exact text."""
 
     def read() -> tuple[Subject, list[tuple[Source, Problem]]]:
-        return (subject := workspace.subject(path)), check(workspace, subject)
+        subject = workspace.reread(earlier) if earlier else workspace.subject(path)
+        return subject, check(workspace, subject)
 
     subject, problems = await asyncio.to_thread(read)
     prompt, state = subject.prompt, server.states.setdefault(path, PromptState(subject))
@@ -104,11 +114,12 @@ def forget_if_closed(server: PromptServer, file: Path) -> None:
             publish(server, prompt)
 
 
-def publish(server: PromptServer, prompt: Path) -> None:
+def publish(server: PromptServer, prompt: Path, *, with_tests: bool = True) -> None:
     """For a prompt, for its tests, and for any file whose marks no longer belong to a prompt."""
     sources = {path: state.sources for path, state in server.states.items()}
     orphans = server.marked.keys() - {file for files in sources.values() for file in files}
-    for path in dict.fromkeys([prompt, *sources.get(prompt, ()), *orphans]):
+    tests = sources.get(prompt, ()) if with_tests else ()
+    for path in dict.fromkeys([prompt, *tests, *orphans]):
         states = [server.states[p] for p, files in sources.items() if path in files]
         document = _document(server, path, states)
         marks = (d for state in states if document for d in _diagnostics(server, state, document))

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from promptassay.config import Config
 from promptassay.errors import AssayError
-from promptassay.prompt.cases.load import load_suite, prompts_beside, tests_beside
+from promptassay.prompt.cases.load import load_suite, prompts_beside, still_holds, tests_beside
 from promptassay.prompt.cases.model import Case, Suite
 from promptassay.prompt.cases.skill_evals import skill_of
 from promptassay.prompt.files import Files
@@ -119,3 +119,9 @@ class Workspace:
         prompt = self.prompt(path)
         only = Source(path=tests, text=self.files.text(tests)) if tests else None
         return Subject(prompt, load_suite(prompt, self.files, only), self.files)
+
+    def reread(self, earlier: Subject) -> Subject:
+        """After typing in a prompt, its cases are seldom read again: there may be thousands."""
+        before, after = earlier.prompt, self.prompt(earlier.prompt.path)
+        kept = after.text != before.text and still_holds(earlier.suite, before, after, self.files)
+        return Subject(after, earlier.suite if kept else load_suite(after, self.files), self.files)

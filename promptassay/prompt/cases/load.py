@@ -63,6 +63,22 @@ def load_suite(prompt: Prompt, files: Files, only: Source | None = None) -> Suit
     )
 
 
+def still_holds(suite: Suite, before: Prompt, after: Prompt, files: Files) -> bool:
+    """Whether an edit to the prompt leaves its cases as they were. New files go unnoticed."""
+
+    def bearing_on_cases(prompt: Prompt) -> object:
+        needs = {(use.name, use.need) for use in prompt.uses}
+        return prompt.format, prompt.syntax, prompt.header, needs, prompt.logic_on
+
+    # A skill's cases depend on the skills around it.
+    is_simple = not (before.alternatives or after.alternatives or after.format == skill.NAME)
+    return (
+        bool(is_simple and suite.cases and not suite.problems)
+        and bearing_on_cases(before) == bearing_on_cases(after)
+        and all(s.path != after.path and files.read(s.path) == s.text for s in suite.sources)
+    )
+
+
 def _parts(
     prompt: Prompt, own: Source, references: References, only: Source | None
 ) -> Iterator[Suite]:

@@ -77,3 +77,28 @@ def test_findings_while_typing_are_those_of_the_text_in_one_piece(cut_every, nam
     assert len({problem.code for found in expected for _, problem in found}) >= 3
     cut_every(70)
     assert [findings(text) for text in texts] == expected
+
+
+def test_cases_that_are_kept_while_typing_are_those_that_would_be_read():
+    chance, path, kept = random.Random(1), ROOT / "a.prompty", 0
+    tables = ["a,expected\n1,x\n", "A,b\n1,y\n", "input,expected\nhi,x\n"]
+    parts = [
+        "Be kind. ",
+        "{{ a }}",
+        "{{ b }}",
+        "{{ expected }}",
+        "{% if a > 1 %}x{% endif %}",
+        "{{",
+    ]
+    files = {path: "Hi", ROOT / "a.tests.csv": tables[0]}
+    subject = Workspace(Config(ROOT), files).subject(path)
+    for _ in range(300):
+        head = chance.choices(["", "---\ninputs: {b: 2}\n---\n"], [9, 1])[0]
+        files = files | {path: head + "".join(chance.choices(parts, [9, 9, 1, 1, 1, 1], k=3))}
+        if chance.random() < 0.2:
+            files[ROOT / "a.tests.csv"] = chance.choice(tables)
+        workspace = Workspace(Config(ROOT), files)
+        earlier, subject = subject, workspace.reread(subject)
+        assert subject.suite == workspace.subject(path).suite
+        kept += subject.suite is earlier.suite
+    assert kept > 10
