@@ -24,9 +24,10 @@ from promptassay.models.openai_compatible import OpenAICompatible
 from promptassay.prompt.cases.model import Assertion
 from promptassay.run.checker import enough_for
 from promptassay.run.schedule import for_each
-from tests.conftest import COMMAND, SHARED
+from tests.support.corpus import CORPUS
+from tests.support.tools import COMMAND
 
-TASK = SHARED / "data/tasks/banking77/six_intents.jsonl"
+TASK = CORPUS.parent / "data/tasks/banking77/six_intents.jsonl"
 CASES, SAMPLED, LONGEST_REPLY = 24, 6, 32
 PROMPT = """\
 You work at the help desk of a bank that serves its customers through an app. Messages arrive \

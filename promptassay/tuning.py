@@ -18,5 +18,5 @@ def tune_process() -> None:
 def tune_for_latency() -> None:
     """To be called once the server is built. A request must not wait for other work."""
     gc.freeze()
-    gc.set_threshold(5_000, 4, 200)  # each pause is short, and a full collection rare
+    gc.set_threshold(5_000, 4, 10)  # each pause is short, and a full collection rare
     sys.setswitchinterval(0.0005)  # the loop gets its turn from a busy thread

@@ -151,7 +151,8 @@ async def test_the_texts_agree_no_stale_edit_lands_and_memory_levels_off(
         for uri in session.paths:
             await editor.evaluated(uri)
             await session.list(uri)
-            await session.apply(uri)
+            offer = session.offers[-1].edit
+            assert (session.checked(offer), session.checked(offer)) == (True, False)
         for step in range(total):
             [name] = chance.choices([*WEIGHTS], WEIGHTS.values())
             await getattr(session, name)(chance.choice([*session.paths]))
