@@ -87,6 +87,13 @@ def test_a_fault_in_the_tests_is_shown_on_its_line_before_any_call(work, endpoin
     assert "--> a.tests.csv:2:1" in result.out
 
 
+def test_a_variable_that_every_case_lacks_is_one_error(triage_file):
+    triage_file.write_text("{{topic}}")
+    findings = run_json("check", triage_file).report["findings"]
+    [message] = [f["message"] for f in findings if f["code"] == "missing-variable"]
+    assert message.endswith("The other 5 lack it too.")
+
+
 def test_a_reply_cannot_steer_the_terminal(endpoint, triage_file):
     endpoint.script["target"] = "\x1b]0;title\x07[bold]"
     assert "\ufffd]0;title\ufffd[bold]" in run("eval", triage_file, "--no-fixes").out

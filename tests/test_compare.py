@@ -269,6 +269,12 @@ def test_the_worst_pair_decides_and_a_replica_must_be_one(work, endpoint):
     assert [role["source"] for role in result.report["preview"]["roles"][1:]] == ["manual"] * 2
 
 
+def test_a_replica_stays_one_beside_a_reference_on_the_same_model(prose):
+    result = compare(prose, "old.md", "replica", more=["--role=old.md=reference", "--dry-run"])
+    roles = [entry["role"] for entry in result.report["preview"]["roles"]]
+    assert roles == ["target", "reference", "replica"]
+
+
 def test_every_pair_is_confirmed_within_the_estimate(work, endpoint, second_model):
     endpoint.script["target"], second_model.script["target"] = "q", per_text("no", "q")
     path = tree(work, {"a.prompt": warm("New"), "b.prompt": warm("Old"), "a.tests.yaml": OPEN})

@@ -77,6 +77,16 @@ def test_an_optimisation_shows_its_rounds(work, endpoint):
 
 
 @pytest.mark.editor
+def test_a_long_prompt_is_folded_around_its_finding(work):
+    lines = [f"Rule {n} is about item {n}." for n in range(1, 80)]
+    lines[39] = "TODO: add examples"
+    path = write(work, "\n".join(lines), name="a.prompt")
+    with opened(work, run("check", path, "--format", "html").out) as page:
+        expect(page.locator(".source summary")).to_have_text(["Lines 1 to 37", "Lines 43 to 79"])
+        expect(page.locator(".source .note")).to_be_in_viewport()
+
+
+@pytest.mark.editor
 def test_two_thousand_cases_are_filtered_down_to_the_one_that_fails(work, endpoint):
     endpoint.script["target"] = "red"
     rows = "x,expected\n" + "".join(f"{n},{'blue' if n == 1234 else 'red'}\n" for n in range(2000))

@@ -38,9 +38,8 @@ async def restore_version(server: PromptServer, arguments: Arguments, _: object)
         return no_change(server, str(error), lsp.MessageType.Warning)
     if text == document.text:
         return no_change(server, f"The text already is v{number}.", lsp.MessageType.Info, number)
-    return await change_to(
-        server, document, text, number, f"Restored v{number}.", apply=arguments.apply
-    )
+    summary = f"{'Applied' if arguments.base else 'Restored'} v{number}."
+    return await change_to(server, document, text, number, summary, apply=arguments.apply)
 
 
 async def _pick(server: PromptServer, current: Source) -> int:

@@ -10,6 +10,7 @@ from promptassay.handlers.edits import no_change, propose
 from promptassay.handlers.runs import prompt_at, running
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.commands import Arguments
+from promptassay.reports.terminal import spend
 from promptassay.server.app import PromptServer
 from promptassay.text.prose import excerpt
 from promptassay.workflows.rewrite import rewrite
@@ -39,16 +40,13 @@ async def command(
             result = await rewrite(run.job, run.subject, assessment, only)
     except AssayError as error:
         return no_change(server, str(error), lsp.MessageType.Error)
+    usage = run.job.context.budget.usage
+    summary = result.summary + f" It took {spend(usage)}." * bool(usage.cost)
     if not (result.draft and result.version and result.draft.acceptable):
         kind = lsp.MessageType.Warning if result.draft else lsp.MessageType.Info
-        return no_change(server, result.summary, kind, result.version)
+        return no_change(server, summary, kind, result.version)
     return await propose(
-        server,
-        run.document,
-        result.draft.text,
-        result.version,
-        result.summary,
-        apply=arguments.apply,
+        server, run.document, result.draft.text, result.version, summary, apply=arguments.apply
     )
 
 

@@ -149,7 +149,13 @@ async def running(
     await asyncio.to_thread(_import_what_runs_need)
     task = asyncio.current_task()
     assert task
-    host = EditorHost(server, workspace.config.root, f"{title} {path.name}", token, on_save=on_save)
+
+    def on_waiting(step: int) -> None:
+        state.questions += step
+        refresh_lenses(server)
+
+    title, root = f"{title} {path.name}", workspace.config.root
+    host = EditorHost(server, root, title, token, on_save=on_save, on_waiting=on_waiting)
     job = server.engine.job(
         workspace, host, server.engine.budget(workspace, "save" if on_save else "command")
     )

@@ -54,14 +54,15 @@ def _statuses(server: PromptServer) -> Iterator[tuple[str, Status]]:
         light, short = _in_brief(state, text)
         why = state.why_not_scored or (headline(state, text) if state.assessment else "")
         detail = "\n".join(filter(None, [printable(f"{path.name}: {why or short}"), today]))
-        status = Status(state=light, text=short, detail=detail)
+        status = Status(state=light, text=short, detail=detail, asking=bool(state.questions))
         yield from (
             (server.documents[p].uri, status) for p in state.sources if p in server.documents
         )
 
 
 def _in_brief(state: PromptState, text: str) -> tuple[Light, str]:
-    """None of it is the user's text."""
+    if state.questions:
+        return "running", "Waiting for your answer"
     if state.optimization:
         return "running", f"Optimising, round {len(state.optimization.rounds) + 1}"
     if state.why_not_scored and not state.running:
@@ -74,6 +75,7 @@ def _in_brief(state: PromptState, text: str) -> tuple[Light, str]:
         parts.append(standing.verdict.outcome)
     elif standing:
         parts.append(f"{len(standing.fixed)} fixed, {len(standing.broken)} broke")
+        parts[-1] += f" against {printable(standing.against)}"
     parts += [dollars(usage.cost) if usage and usage.cost else "", "earlier run" * stale]
     settled: Light = "error" if assessment.errors else "pass" if assessment.passed else "fail"
     light: Light = "running" if state.running else "none" if stale else settled

@@ -55,6 +55,7 @@ def assign(slots: Sequence[Traits], manual: Mapping[str, SlotRole]) -> dict[str,
                 f"{slot.name} cannot be a replica, as its prompt or model is not the target's. "
                 "Give it another role."
             )
+    cast("replica", lambda s: (s.model, s.prompt) == (target.model, target.prompt))
     cast("baseline", lambda s: s.model == target.model and s.prompt != target.prompt)
     if reference := cast(
         "reference", lambda s: s.model != target.model and s.prompt == target.prompt
@@ -63,7 +64,6 @@ def assign(slots: Sequence[Traits], manual: Mapping[str, SlotRole]) -> dict[str,
             "referenceBaseline",
             lambda s: s.model == reference.model and s.prompt != reference.prompt,
         )
-    cast("replica", lambda s: (s.model, s.prompt) == (target.model, target.prompt))
     return {slot.name: roles.get(slot.name, "auxiliary") for slot in slots}
 
 

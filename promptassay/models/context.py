@@ -61,7 +61,8 @@ class Context:
                 self._allowed[subject] = await self._ask(subject, question)
         if not self._allowed[subject]:
             raise Halted(
-                f"You have not allowed promptassay to {subject}. Run Evaluate to be asked again."
+                f"You have not allowed promptassay to {subject}. "
+                "Run Evaluate to be asked again, or choose another model."
             )
 
     async def _ask(self, subject: str, question: str) -> bool:

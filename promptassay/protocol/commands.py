@@ -99,6 +99,8 @@ class Status(Payload):
     text: str
     """Short enough for a status bar."""
     detail: str
+    asking: bool = False
+    """A run waits for an answer, whose question the editor may have hidden."""
 
 
 class Version(Payload):

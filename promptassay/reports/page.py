@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import Literal, NamedTuple
 
@@ -27,6 +28,7 @@ from promptassay.text.spans import Edit, apply
 
 _WORD = re.compile(r"\s+|[^\W\u3040-\u9fff]+|.", re.S)
 _LONGEST_OUTPUT = 6000
+_LONGEST_UNFOLDED = 12
 _ORDER = ("error", "fail", "unscored", "pass")
 
 
@@ -73,9 +75,25 @@ class LaidOut:
 
     @property
     def outcome(self) -> str:
-        if self.report.optimized and self.report.optimized.state.reason == "cancelled":
+        report, word = self.report, ("pass", "fail", "error")[self.report.exit_status]
+        if (run := report.optimized) and run.state.reason == "cancelled":
             return "cancelled"
-        return ("pass", "fail", "error")[self.report.exit_status]
+        if run and word != "error":
+            confirmed = (
+                "shorter" if run.state.shorten else run.state.verdict and run.state.verdict.outcome
+            )
+            return (confirmed or "unconfirmed") if run.text else "unchanged"
+        is_review = self.result and self.result.type == "prompt-only" and report.gate is None
+        return "reviewed" if is_review and word == "pass" else word
+
+    @property
+    def stretches(self) -> Iterator[tuple[bool, list[_Line]]]:
+        """The lines, with whether each run of them is long and has nothing to say."""
+        told = [n for n, line in enumerate(self.lines) if line.marks or line.labels or line.change]
+        near = {n + step for n in told for step in range(-2, 3)}
+        for is_near, run in groupby(enumerate(self.lines), lambda entry: entry[0] in near):
+            lines = [line for _, line in run]
+            yield not is_near and len(lines) > _LONGEST_UNFOLDED, lines
 
     def patches_for(self, mark: Mark) -> list[tuple[Patch, str, str]]:
         """Each with the text that it takes out and the text that it puts in."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 import uuid
+from collections.abc import Callable
 from concurrent.futures import Future
 from pathlib import Path
 from typing import Any, Self
@@ -26,7 +27,10 @@ class EditorHost:
         token: lsp.ProgressToken | None,
         *,
         on_save: bool,
+        on_waiting: Callable[[int], None],
     ) -> None:
+        """`on_waiting` gets 1 as a question is asked, and -1 as it is answered."""
+        self._on_waiting, self._waiting = on_waiting, 0
         self._server, self._root, self._title, self._on_save = server, root, title, on_save
         self._token, self._task = token, asyncio.current_task()
         self._begun = self._ended = False
@@ -49,6 +53,7 @@ class EditorHost:
         self._end()
 
     def progress(self, message: str, fraction: float | None = None) -> None:
+        message = "Waiting for your answer" if self._waiting else message
         message = " · ".join(filter(None, [message, self._estimate]))
         self._latest = (as_message(message), None if fraction is None else int(fraction * 100))
         if (
@@ -80,12 +85,20 @@ class EditorHost:
         """After a no, saves stop asking. A command asks again."""
         if self._on_save and (self._root, subject) in self._server.declined:
             return None
-        self.progress("Waiting for your answer")
-        answer = await self._server.questions.ask(question, options, self._root if shared else None)
+        self._wait(1)
+        try:
+            place = self._root if shared else None
+            answer = await self._server.questions.ask(question, options, place)
+        finally:
+            self._wait(-1)
         if answer in (None, "Not now"):
             self._server.declined.add((self._root, subject))
-        self.progress("")
         return answer
+
+    def _wait(self, step: int) -> None:
+        self._waiting += step
+        self._on_waiting(step)
+        self.progress("")
 
     def _on_created(self, created: Future[Any]) -> None:
         if not created.cancelled() and not created.exception():

@@ -59,6 +59,8 @@ class PromptState:
     """The last one that has shown a result."""
     runs: list[asyncio.Task[Any]] = field(default_factory=list)
     """Those under way."""
+    questions: int = 0
+    """How many answers they wait for."""
     closed: bool = False
     """Its files were closed while a run was under way."""
     offered: dict[str, tuple[str, str | None]] = field(default_factory=dict)

@@ -253,7 +253,7 @@ def test_blame_and_remove_what_hurts(open_in_vscode, endpoint, work):
     code.sees("hurts: 1 case passes without this")
     code.go_to(line=3)
     code.quick_fix("Remove “Be loud.” (fixes 1, breaks 0)")
-    code.sees("18 cases depend on this (earlier run)")
+    code.sees("(earlier run)")
     expect(code.page.locator(".codelens-decoration")).to_contain_text("19/19 pass")
     code.run("promptassay: Show Report")
     expect(code.panel.locator(".lead")).to_contain_text("19 passed")

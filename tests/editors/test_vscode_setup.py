@@ -84,6 +84,7 @@ def test_the_editors_model(open_in_vscode, extensions, serve, triage_file, tmp_p
     code.go_to(line=1)
     code.keys.press("ControlOrMeta+s")
     code.is_told("May promptassay send prompts and test cases from work to editor:lent-mini?")
+    expect(code.status).to_have_text("Waiting for your answer")
     assert lent.calls == []
     code.notifications.get_by_role("button", name="Allow").click()
     expect(code.lens("0/6 pass · score 0 · editor:lent-mini")).to_be_visible()

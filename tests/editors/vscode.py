@@ -52,7 +52,7 @@ class VSCode:
         self.suggestions = page.locator(".suggest-widget.visible .monaco-list-row")
         self.actions = page.locator(".action-widget .monaco-list-row.action")
         self.tab, self.unsaved = page.locator(".tab.active"), page.locator(".tab.dirty")
-        self.status = page.locator('.statusbar-item[id^="promptassay.promptassay"]')
+        self.status = page.locator('.statusbar-item[id="promptassay.promptassay.promptassay"]')
         self.diff = page.locator(".editor-instance .monaco-diff-editor")
         self.panel = page.frame_locator("iframe.webview.ready").frame_locator("#active-frame")
 

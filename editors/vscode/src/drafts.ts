@@ -33,6 +33,7 @@ export class Drafts implements vscode.Disposable {
     if (!vscode.workspace.getConfiguration("promptassay").get("previewRewrites")) return true;
     const [file, id] = [vscode.Uri.parse(uri), String(++this.made)];
     const answered = new Promise<boolean>((answer) => this.open.set(id, { text, answer }));
+    await this.announce();
     const home = vscode.window.visibleTextEditors.find((editor) => editor.document.uri.fsPath === file.fsPath);
     const title = `${posix.basename(file.path)} ↔ v${String(version)}`;
     const draft = file.with({ scheme: SCHEME, query: id });
@@ -46,6 +47,7 @@ export class Drafts implements vscode.Disposable {
     });
     const apply = await answered;
     this.open.delete(id);
+    await this.announce();
     await vscode.window.tabGroups.close(tabsOf(id));
     return apply;
   }
@@ -56,9 +58,14 @@ export class Drafts implements vscode.Disposable {
   }
 
   private answer(draft: vscode.Uri | undefined, apply: boolean): boolean {
-    const pending = this.open.get(draft?.query ?? draftIn(vscode.window.tabGroups.activeTabGroup.activeTab) ?? "");
+    const shown = draft?.query ?? draftIn(vscode.window.tabGroups.activeTabGroup.activeTab);
+    const pending = this.open.get(shown ?? [...this.open.keys()].at(-1) ?? "");
     pending?.answer(apply);
     return pending !== undefined;
+  }
+
+  private announce(): Thenable<unknown> {
+    return vscode.commands.executeCommand("setContext", "promptassay.hasDraft", this.open.size > 0);
   }
 }
 

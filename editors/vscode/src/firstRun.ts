@@ -22,8 +22,9 @@ export async function chooseModel(client: LanguageClient): Promise<void> {
   const uri = client.code2ProtocolConverter.asUri(file);
   const found = (await send(client, "promptassay.models", { uri })) as { name: string; detail: string }[] | null;
   if (!found) return;
+  const current = vscode.workspace.getConfiguration("promptassay").get("model");
   const items: { label: string; description: string; model?: string; isKey?: boolean }[] = [
-    ...found.map(({ name, detail }) => ({ label: name, description: detail, model: name })),
+    ...found.map(({ name, detail }) => ({ label: name, description: detail + (name === current ? " · chosen" : ""), model: name })),
     { label: "Automatic", description: "The model that the prompt or your config names, or else local." },
     { label: "Set an API key…", description: "For a provider that is not listed.", isKey: true },
   ];

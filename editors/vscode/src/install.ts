@@ -67,6 +67,7 @@ export class Installer {
       const isOld = (other: string) => Date.now() - statSync(other).mtimeMs > LONGEST_INSTALLATION;
       const isSpare = (other: string) => (existsSync(join(other, COMPLETE)) ? !basename(other).startsWith(prefix) : isOld(other));
       await Promise.allSettled((await this.environments()).map(async (other) => isSpare(other) && remove(other)));
+      void vscode.window.showInformationMessage("The server is installed. Save a prompt to run its tests.");
       return onPath(join(folder, BIN, "promptassay"));
     });
   }
@@ -81,7 +82,10 @@ export class Installer {
   private async report(error: unknown): Promise<void> {
     const said = error instanceof Error ? error.message : String(error);
     this.output.error(said);
-    const message = `The server could not be installed. ${said.trim().split("\n").at(-1) ?? ""}`;
+    // With no index to be reached, pip's last words are about conflicting versions.
+    const ofPackages = / pip install /.test(said);
+    const why = ofPackages ? "Its packages could not be had. Check your network, proxy and package index." : said;
+    const message = `The server could not be installed. ${why}`;
     const choice = await vscode.window.showErrorMessage(message, "Try Again", "Show Log");
     if (choice === "Try Again") await vscode.commands.executeCommand("promptassay.installServer");
     else if (choice) this.output.show();

@@ -10,6 +10,7 @@ import { send, sendReporting } from "./requests";
 import type { Form, FromPage, Page, ToPage } from "./webview/messages";
 
 export const PANEL = "promptassay.panel";
+const WITH_STEPS_OF_OURS = ["promptassay.chooseModel", "promptassay.draftTests"];
 const TYPING_PAUSE = 400;
 
 export class Panel implements vscode.Disposable {
@@ -81,6 +82,8 @@ export class Panel implements vscode.Disposable {
     this.form = show ?? { ...this.form, ...amend };
     if (run?.command === HISTORY) {
       await restoreFromHistory(this.client, uri);
+    } else if (run && WITH_STEPS_OF_OURS.includes(run.command)) {
+      await vscode.commands.executeCommand(run.command, { uri });
     } else if (run) {
       this.form.anew = false;
       await sendReporting(this.client, run.command, { ...run.arguments, uri }, (progress) => {
@@ -92,7 +95,8 @@ export class Panel implements vscode.Disposable {
 
   private create(): vscode.WebviewPanel {
     const folder = vscode.Uri.joinPath(this.extension, "dist");
-    const options = { enableScripts: true, enableFindWidget: true, localResourceRoots: [folder] };
+    const options = { enableScripts: true, enableFindWidget: true, retainContextWhenHidden: true, localResourceRoots: [folder] };
+    const hasOwnGroup = vscode.window.tabGroups.all.length === 1;
     const panel = vscode.window.createWebviewPanel(PANEL, "Prompt Results", vscode.ViewColumn.Beside, options);
     const [nonce, script] = [randomUUID(), panel.webview.asWebviewUri(vscode.Uri.joinPath(folder, "webview/page.js"))];
     panel.webview.html = `<!doctype html>
@@ -106,6 +110,13 @@ export class Panel implements vscode.Disposable {
       <script nonce="${nonce}" src="${script.toString()}"></script>`;
     panel.webview.onDidReceiveMessage((message: FromPage) => {
       this.receive(message).catch((error: unknown) => vscode.window.showErrorMessage(String(error)));
+    });
+    // Or the next file that is opened would cover it.
+    if (hasOwnGroup) void vscode.commands.executeCommand("workbench.action.lockEditorGroup");
+    let wasVisible = true;
+    panel.onDidChangeViewState(() => {
+      if (panel.visible && !wasVisible) void this.refresh();
+      wasVisible = panel.visible;
     });
     panel.onDidDispose(() => (this.shown = this.uri = undefined));
     return panel;

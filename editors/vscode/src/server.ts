@@ -9,6 +9,7 @@ import { createSession, warnIfOutdated, type Session } from "./session";
 export class Server {
   private session: Session | undefined;
   private readonly installer: Installer;
+  private readonly missing = vscode.window.createStatusBarItem("install", vscode.StatusBarAlignment.Left);
   /** Restarts run in turn: two clients at once would register the same commands. */
   private lastRestart: Promise<void> | undefined;
 
@@ -17,6 +18,9 @@ export class Server {
     private readonly output: vscode.LogOutputChannel,
   ) {
     this.installer = new Installer(context, output);
+    this.missing.text = "$(cloud-download) Install the promptassay server";
+    this.missing.command = "promptassay.installServer";
+    context.subscriptions.push(this.missing);
   }
 
   /** Undefined where it could not be started, which the user has been told. */
@@ -54,8 +58,12 @@ export class Server {
   }
 
   private async start(own: () => Promise<string | undefined>): Promise<void> {
+    this.missing.hide();
     const program = await findProgram(own);
-    if (!program) return;
+    if (!program) {
+      this.missing.show();
+      return;
+    }
     const { client } = (this.session = createSession(program, this.context, this.output));
     await client.start();
     warnIfOutdated(client, program);

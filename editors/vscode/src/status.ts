@@ -9,6 +9,7 @@ export interface Status {
   state: keyof typeof ICONS;
   text: string;
   detail: string;
+  asking?: boolean;
 }
 
 export class StatusBar implements vscode.Disposable {
@@ -39,9 +40,11 @@ export class StatusBar implements vscode.Disposable {
       this.item.hide();
       return;
     }
-    this.item.text = `$(${ICONS[status.state]}) ${status.text}`;
-    this.item.tooltip = `${status.detail}\nClick for the results.`;
-    this.item.command = { title: "Show Results", command: "promptassay.showReport", arguments: [{ uri }] };
+    const results = { title: "Show Results", command: "promptassay.showReport", arguments: [{ uri }] };
+    this.item.text = `$(${status.asking ? "question" : ICONS[status.state]}) ${status.text}`;
+    this.item.tooltip = `${status.detail}\nClick for the ${status.asking ? "question" : "results"}.`;
+    this.item.command = status.asking ? "notifications.showList" : results;
+    this.item.backgroundColor = status.asking ? new vscode.ThemeColor("statusBarItem.warningBackground") : undefined;
     this.item.show();
   }
 

@@ -118,11 +118,17 @@ def _faults(cases: list[Case], prompt: Prompt) -> Iterator[tuple[Path, Problem]]
         limit, case = f"A prompt may have {MAX_CASES:,} cases at most.", cases[MAX_CASES]
         yield case.file, Problem(code="invalid-tests", message=limit, span=case.span)
         return
-    for case in cases:
-        if not case.obstacle and (lack := _lack(case, prompt.variants[case.variant])):
-            has = ", ".join(f"`{name}`" for name in case.variables) or "no variables"
-            message = f"{lack} It has {has}."
-            yield case.file, Problem(code="missing-variable", message=message, span=case.span)
+    lacking = [
+        (case, lack)
+        for case in cases
+        if not case.obstacle and (lack := _lack(case, prompt.variants[case.variant]))
+    ]
+    # Where all lack the same, there is one mistake, and it is most likely in the prompt.
+    is_one = len(lacking) == len(cases) > 2 and len({lack for _, lack in lacking}) == 1
+    for case, lack in lacking[:1] if is_one else lacking:
+        has = ", ".join(f"`{name}`" for name in case.variables) or "no variables"
+        message = f"{lack} It has {has}." + f" The other {len(cases) - 1} lack it too." * is_one
+        yield case.file, Problem(code="missing-variable", message=message, span=case.span)
 
 
 def _lack(case: Case, prompt: Prompt) -> str | None:

@@ -6,7 +6,9 @@ import type { Form, FromPage, Page, ToPage } from "./messages";
 
 declare function acquireVsCodeApi(): { postMessage(message: FromPage): void };
 
+const TYPING_PAUSE = 300;
 const editor = acquireVsCodeApi();
+let typingPause: number | undefined;
 
 /** `a[]` collects a list, and `a.b` is the key `b` of `a`. An empty field is null. */
 function valuesOf(form: HTMLFormElement): Form {
@@ -51,15 +53,25 @@ window.addEventListener("message", ({ data: { page, progress } }: MessageEvent<T
   }
 });
 
+function amend({ form }: HTMLInputElement): void {
+  clearTimeout(typingPause);
+  if (form?.reportValidity()) editor.postMessage({ amend: valuesOf(form) });
+}
+
+// Nothing starts until the server has said what it would cost. Half a name is added to no list.
 document.addEventListener("input", ({ target }) => {
-  if (target instanceof HTMLInputElement) target.setAttribute("data-typing", "");
+  const field = target as HTMLInputElement;
+  field.setAttribute("data-typing", "");
+  field.form?.querySelector(".primary")?.setAttribute("disabled", "");
+  clearTimeout(typingPause);
+  if (!field.name.endsWith("[]") || !field.value) typingPause = setTimeout(amend, TYPING_PAUSE, field);
 });
 
 document.addEventListener("change", ({ target }) => {
   const field = target as HTMLInputElement;
   field.removeAttribute("data-typing");
   field.removeAttribute("data-if-changed");
-  if (field.form?.reportValidity()) editor.postMessage({ amend: valuesOf(field.form) });
+  amend(field);
 });
 
 document.addEventListener("submit", (event) => {
@@ -72,6 +84,7 @@ document.addEventListener("click", ({ target }) => {
   const values = button.form ? valuesOf(button.form) : {};
   const read = (name: string) => JSON.parse(button.dataset[name] ?? "{}") as Form;
   const { command, show } = button.dataset;
+  if (command ?? show) window.scrollTo(0, 0); // where the progress and the verdict are
   if (command) editor.postMessage({ amend: values, run: { command, arguments: { ...values, ...read("arguments") } } });
   else editor.postMessage(show ? { show: read("show") } : { amend: { ...values, ...read("amend") } });
 });
