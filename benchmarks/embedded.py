@@ -1,15 +1,17 @@
 """Times 24 cases that share a 400-token prompt on the embedded model, against sending them singly.
 
-Usage: python -m benchmarks.embedded [--levers] [--all] [MODEL]
+Usage: python -m benchmarks.embedded [--levers] [--all] [--cpu] [MODEL]
 
 The baseline is the same engine, with no reuse of the shared prefix. Each of its calls costs about
 the same, so it is timed on six and scaled; `--all` times all. `--levers` adds each way to gain.
-The engine is loaded anew for each row, and only `eval` counts the loading.
+The engine is loaded anew for each row, and only `eval` counts the loading. On a busy machine, use
+`--cpu` under `taskset -c 0`: the engine's threads spin while they wait for each other.
 """
 
 import asyncio
 import json
 import multiprocessing
+import os
 import subprocess
 import sys
 import time
@@ -74,6 +76,11 @@ LEVERS = {
 }
 
 
+def clock() -> float:
+    """With `--cpu`, the processor time of this process and of those that it has waited for."""
+    return sum(os.times()[:4]) if "--cpu" in sys.argv else time.perf_counter()
+
+
 def send_all(model: str, cases: list[dict], way: Way) -> tuple[float, list[str]]:
     """The seconds and the replies. In a process of its own, as the engine cannot be unloaded."""
     import xllamacpp
@@ -96,9 +103,9 @@ def send_all(model: str, cases: list[dict], way: Way) -> tuple[float, list[str]]
         replies[index] = (await client.send(body, enough)).text
 
     order = sorted(range(len(cases)), key=lambda i: cases[i]["input"] * way.alphabetical)
-    started = time.perf_counter()
+    started = clock()
     asyncio.run(for_each(order, send, way.slots))
-    return time.perf_counter() - started, replies
+    return clock() - started, replies
 
 
 def expected(case: dict) -> Assertion:
@@ -114,9 +121,9 @@ def by_eval(model: str, cases: list[dict], root: Path) -> tuple[float, list[str]
     (root / "a.md").write_text(f"---\nmaxTokens: {LONGEST_REPLY}\n---\n{PROMPT}\n")
     (root / "a.tests.jsonl").write_text("".join(f"{json.dumps(case)}\n" for case in cases))
     command = [COMMAND, "eval", "a.md", "--no-fixes", "--model", model, "--format", "json"]
-    started = time.perf_counter()
+    started = clock()
     [report] = json.loads(subprocess.run(command, cwd=root, stdout=subprocess.PIPE).stdout)
-    return time.perf_counter() - started, [case["output"] for case in report["cases"]]
+    return clock() - started, [case["output"] for case in report["cases"]]
 
 
 def main(arguments: list[str]) -> None:
