@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: demo test stress lint docs screenshots tools vsix
+.PHONY: demo test stress bench lint docs screenshots tools vsix
 .DEFAULT_GOAL := test
 
 # Evaluate a flawed prompt on the local model, rewrite a copy, and evaluate that.
@@ -24,6 +24,11 @@ endif
 # The tests under tests/stress at full size. `make test` runs a seeded slice of each.
 stress: .venv/installed
 	$(BIN)/pytest tests/stress --stress --numprocesses 2 -rP $(ARGS)
+
+# Print the tables of speed in docs/figures.md. `make bench BENCH=against_promptfoo SIZES=8` is a part.
+BENCH ?= against_promptfoo startup scaling latency
+bench: .venv/installed
+	@set -e; for name in $(BENCH); do $(BIN)/python -m benchmarks.$$name $(SIZES); done
 
 lint: .venv/installed
 	$(BIN)/ruff check .

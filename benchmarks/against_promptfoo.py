@@ -31,6 +31,16 @@ defaultTest:
   options: {provider: openai:chat:gpt-4o-mini}
   assert:
 """
+MEASURES = (
+    "Calls",
+    "Most in flight",
+    "Cold `eval`",
+    "Ours, to the floor",
+    "Cold, both on their defaults",
+    "Cold, ours through litellm",
+    "Cached",
+    "Peak memory, cold",
+)
 DEFAULTS_UP_TO = 100
 """Cases. On 2,000, promptfoo's default of four calls at once takes over ten minutes."""
 
@@ -71,13 +81,24 @@ def evaluations(endpoint: SlowEndpoint, tool: str, cases: int, jobs: int | None)
         if tool == "promptfoo":
             environment, flags = promptfoo.environment(endpoint.url, root.parent), flags[1:]
             command = [promptfoo.PROMPTFOO, "eval", *["-j"] * len(flags), *flags]
-            # Its first start creates its database, which is no part of an evaluation.
-            measure([promptfoo.PROMPTFOO, "list", "evals"], root, [0], environment)
+        # A first start creates the store, which is no part of an evaluation.
+        first = ["list", "evals"] if tool == "promptfoo" else [*command[1:], "--dry-run"]
+        measure([command[0], *first], root, [0], environment)
         results = []
         for _ in range(2 if jobs else 1):
-            took = measure(command, root, [0, 100 if tool == "promptfoo" else 1], environment)
+            took = measure(command, root, [100 if tool == "promptfoo" else 1], environment)
             results.append(Result(took.seconds, took.megabytes, *endpoint.take_counts()))
         return results
+
+
+def through_litellm(endpoint: SlowEndpoint, cases: int) -> float:
+    """With the suite's own provider, where the other runs name the endpoint by its base URL."""
+    with scratch(endpoint.url, lift_caps=False) as root:
+        write_suite(root, cases)
+        command = [COMMAND, "eval", "prompt.txt", "--no-fixes", "--trust-judge", f"--jobs={JOBS}"]
+        took = measure(command, root, [1], promptfoo.environment(endpoint.url, root.parent))
+    endpoint.take_counts()
+    return took.seconds
 
 
 def middle(run: Callable[[], list[Result]], times: int) -> list[Result]:
@@ -130,19 +151,20 @@ def main(sizes: list[int]) -> None:
         (ours, our_cached), (theirs, cached) = (
             middle(partial(run, tool, jobs=JOBS), times) for tool in ("promptassay", "promptfoo")
         )
-        defaults = "Not run"
+        defaults = hosted = "Not run"
         if cases <= DEFAULTS_UP_TO:
             pair = (run(tool, jobs=None)[0].seconds for tool in ("promptassay", "promptfoo"))
             defaults = versus(*pair, " s")
+            hosted = versus(through_litellm(endpoint, cases), theirs.seconds, " s")
         least = floor(2 * cases, 2)
         cold.append(
             [
-                f"{cases:,}",
                 versus(ours.calls, theirs.calls, "", 0),
                 f"{ours.in_flight} and {theirs.in_flight}",
                 versus(ours.seconds, theirs.seconds, " s"),
                 f"{ours.seconds / least:.2f}x of {least:.1f} s",
                 defaults,
+                hosted,
                 versus(our_cached.seconds, cached.seconds, " s"),
                 versus(ours.megabytes, theirs.megabytes, " MB", 0),
             ]
@@ -158,8 +180,8 @@ def main(sizes: list[int]) -> None:
             ]
         )
     print("Each pair is promptassay's figure and promptfoo's.")
-    heading(*"Cases|Calls|In flight|Cold `eval`|Of the floor|On defaults|Cached|Memory".split("|"))
-    for cells in cold:
+    heading("", *(f"{cases:,} cases" for cases in sizes))
+    for cells in zip(MEASURES, *cold, strict=True):
         row(*cells)
     saved = ("First diagnostic", "Last diagnostic", "Unchanged", "Faster than promptfoo, cached")
     heading("Cases", *saved)
@@ -169,4 +191,4 @@ def main(sizes: list[int]) -> None:
 
 if __name__ == "__main__":
     promptfoo.go_offline()
-    main([int(size) for size in sys.argv[1:]] or [8, 100, 2000])
+    main([max(int(size), 8) for size in sys.argv[1:]] or [8, 100, 2000])
