@@ -26,7 +26,7 @@ stress: .venv/installed
 	$(BIN)/pytest tests/stress --stress --numprocesses 2 -rP $(ARGS)
 
 # Print the tables of speed in docs/figures.md. `make bench BENCH=against_promptfoo SIZES=8` is a part.
-BENCH ?= against_promptfoo startup scaling latency
+BENCH ?= against_promptfoo startup scaling latency editing checking growth embedded
 bench: .venv/installed
 	@set -e; for name in $(BENCH); do $(BIN)/python -m benchmarks.$$name $(SIZES); done
 

@@ -108,7 +108,8 @@ async def while_typing(root: Path, format: str, kilobytes: int) -> list[str]:
         uri = editor.open(path)
         await editor.evaluated(uri, 600)
         await editor.idle()
-        finding = next(d for d in editor.diagnostics[uri] if "id" in d.data).range.start
+        if not (findings := [d.range.start for d in editor.diagnostics[uri] if "id" in d.data]):
+            sys.exit(f"The evaluation found nothing: {editor.messages}")
         sentence = re.compile(r"(?<=[a-z]{3}\. )[A-Z]").search(text, len(text) // 2)
         start = editor.position(uri, sentence.start())
         for column, key in enumerate(TYPED, start.character):
@@ -116,7 +117,7 @@ async def while_typing(root: Path, format: str, kilobytes: int) -> list[str]:
                 keystroke(editor, uri, lsp.Position(start.line, column), key)
             )
             samples["keystroke"].append(taken - 1000 * TYPING_PAUSE)
-            await ask_all(editor, uri, finding, samples)
+            await ask_all(editor, uri, findings[0], samples)
             await asyncio.sleep(0.03)
     return [against(p95(samples["keystroke"]), TARGETS[kilobytes]), *request_cells(samples)]
 
@@ -158,9 +159,9 @@ PARTS: dict[str, Callable[[Path, list[str]], Awaitable[None]]] = {"typing": typi
 
 
 def main(arguments: list[str]) -> None:
-    url = SlowEndpoint(reply, latency=0.2).url
-    os.environ.update(ANTHROPIC_API_BASE=url, ANTHROPIC_API_KEY="none")
-    with scratch(url) as root:
+    endpoint = SlowEndpoint(reply, latency=0.2)
+    os.environ.update(ANTHROPIC_API_BASE=endpoint.url, ANTHROPIC_API_KEY="none")
+    with scratch(endpoint.url) as root:
         print("At the 95th percentile, each with its ratio to the target.")
         for part in arguments[:1] or PARTS:
             asyncio.run(PARTS[part](root, arguments[1:]))
