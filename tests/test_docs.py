@@ -17,7 +17,10 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 def blocks(language):
     found = [
-        b for page in PAGES for b in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        b
+        for page in PAGES
+        for b in re.findall(rf"```{language}\n(.*?)```", page.read_text(), re.S)
+        if "[language-server" not in b  # an editor's own file
     ]
     assert found
     return found
@@ -42,9 +45,8 @@ def test_links_lead_somewhere():
 
 def test_settings_in_the_manual_load(home, work):
     for block in blocks("toml"):
-        if "language-server" not in block:  # an editor's own file
-            (home / "config.toml").write_text(block)
-            assert load_config(work, Flags()).user.model_fields_set
+        (home / "config.toml").write_text(block)
+        assert load_config(work, Flags()).user.model_fields_set
 
 
 def test_tests_in_the_manual_parse():

@@ -24,8 +24,7 @@ class Terminal:
         return self
 
     def __exit__(self, *_: object) -> None:
-        if self._bar:
-            self._bar.stop()
+        self.clear()
 
     def progress(self, message: str, fraction: float | None = None) -> None:
         now = time.monotonic()
@@ -38,11 +37,14 @@ class Terminal:
             bar = self._bar = self._bar or _start_bar()
             bar.update(bar.task_ids[0], description=paint(message), completed=fraction or 0)
 
-    def say(self, line: str) -> None:
-        """On standard error, above the bar. The next report starts a new one."""
+    def clear(self) -> None:
+        """Before anything is printed. The next report starts a new bar."""
         if self._bar:
             self._bar.stop()
-            self._bar = None
+            self._bar, self._started = None, time.monotonic()
+
+    def say(self, line: str) -> None:
+        self.clear()
         click.echo(line, err=True)
 
     def announce(self, estimate: str) -> None:

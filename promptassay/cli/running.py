@@ -2,24 +2,28 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import click
 
 from promptassay.cli.host import Terminal
 from promptassay.errors import AssayError
+from promptassay.models.budget import Account, Budget
 from promptassay.models.openai_compatible import load_client
 from promptassay.prompt.render import warm_up
-from promptassay.protocol.evaluation import Usage
 from promptassay.reports.file_report import FAILED, NOT_SCORED, FileReport, shown_path
 from promptassay.reports.formats import document
 from promptassay.reports.ink import labelled
 from promptassay.reports.terminal import message_lines, report_lines
+from promptassay.run.schedule import for_each
 from promptassay.text.prose import excerpt
 from promptassay.workflows.check import check
 from promptassay.workflows.engine import Engine, Job
 from promptassay.workflows.versions import list_versions
 from promptassay.workflows.workspace import Subject, Workspace
+
+_FILES_AT_ONCE = 16
 
 Work = Callable[[Job, Subject, FileReport], Awaitable[None]]
 
@@ -52,50 +56,74 @@ def run_on(
 async def _each(
     files: Mapping[Path, Workspace], tests: Path | None, output: str, work: Work
 ) -> list[FileReport]:
-    reports, said, budget = [], set[str](), None
     async with Engine() as engine:
-        for path, workspace in files.items():
-            reports.append(report := FileReport(path))
-            try:
-                report.notices += workspace.config.notices
-                subject = workspace.subject(path, tests)
-                if await warm_up(subject.prompt, engine.sandbox):
-                    load_client()  # time that would be spent waiting for the sandbox
-                report.format, report.problems = subject.prompt.format, check(workspace, subject)
-                report.blocked = bool(subject.problems)
-                if not any(p.severity == "error" for _, p in report.problems) or not report.blocked:
-                    budget = budget or engine.budget(workspace, "command")
-                    budget.config = workspace.config
-                    with Terminal() as terminal:
-                        await _counted(
-                            engine.job(workspace, terminal, budget), subject, report, work
-                        )
-            except AssayError as error:
-                report.error = str(error)
-            if output == "html" and (shown := report.evaluated):
-                report.versions = list_versions(engine.history, shown.prompt)
-            report.notices += engine.take_notices()
-            if output == "text" and (lines := list(report_lines(report))):
-                click.echo("\n".join(lines))
-            for line in message_lines(report):
-                if line not in said:
-                    click.echo(line, err=True)
-                said.add(line)
-    return reports
+        with Terminal() as terminal:
+            return await _Batch(engine, terminal, tests, output, work).run(files)
 
 
-async def _counted(job: Job, subject: Subject, report: FileReport, work: Work) -> None:
-    before = job.context.budget.usage
-    try:
-        await work(job, subject, report)
-    finally:
-        after = job.context.budget.usage
-        report.notices += job.context.notices
-        report.usage = Usage(
-            calls=after.calls - before.calls,
-            cached=after.cached - before.cached,
-            input_tokens=after.input_tokens - before.input_tokens,
-            output_tokens=after.output_tokens - before.output_tokens,
-            cost=after.cost and round(after.cost - (before.cost or 0), 6),
-            at_most=after.at_most,
-        )
+@dataclass
+class _Batch:
+    """Files are admitted and printed in their order, and make their calls side by side."""
+
+    engine: Engine
+    terminal: Terminal
+    tests: Path | None
+    output: str
+    work: Work
+    _said: set[str] = field(default_factory=set)
+
+    async def run(self, files: Mapping[Path, Workspace]) -> list[FileReport]:
+        account, reports = Account(), [FileReport(path) for path in files]
+        budgets = [self.engine.budget(own, "command", account) for own in files.values()]
+        printed = [asyncio.Event() for _ in reports]
+
+        async def one(number: int) -> None:
+            report, budget = reports[number], budgets[number]
+            if number:
+                await budgets[number - 1].shares_its_turn.wait()
+            await self._fill(report, files[report.path], budget)
+            if not budget.usage.calls:  # it took nothing from the next
+                budget.shares_its_turn.set()
+            if number:
+                await printed[number - 1].wait()
+            self._print(report)
+            printed[number].set()
+            budget.shares_its_turn.set()
+
+        if len(reports) == 1:
+            await one(0)  # in this task, as a cancelled optimisation still has a result
+        else:
+            await for_each(range(len(reports)), one, _FILES_AT_ONCE)
+        return reports
+
+    async def _fill(self, report: FileReport, workspace: Workspace, budget: Budget) -> None:
+        engine, job = self.engine, None
+        budget.account.under_way.add(budget)
+        try:
+            report.notices += workspace.config.notices
+            subject = workspace.subject(report.path, self.tests)
+            if await warm_up(subject.prompt, engine.sandbox):
+                load_client()  # time that would be spent waiting for the sandbox
+            report.format, report.problems = subject.prompt.format, check(workspace, subject)
+            report.blocked = bool(subject.problems)
+            if not any(p.severity == "error" for _, p in report.problems) or not report.blocked:
+                job = engine.job(workspace, self.terminal, budget)
+                await self.work(job, subject, report)
+        except AssayError as error:
+            report.error = str(error)
+        budget.account.under_way.remove(budget)
+        if job:
+            report.notices += job.context.notices
+            report.usage = budget.usage
+        if self.output == "html" and (shown := report.evaluated):
+            report.versions = list_versions(engine.history, shown.prompt)
+        report.notices += engine.take_notices()
+
+    def _print(self, report: FileReport) -> None:
+        self.terminal.clear()
+        if self.output == "text" and (lines := list(report_lines(report))):
+            click.echo("\n".join(lines))
+        for line in message_lines(report):
+            if line not in self._said:
+                click.echo(line, err=True)
+            self._said.add(line)

@@ -43,7 +43,12 @@ def register(server: PromptServer) -> None:
                     paths = zip(map(path_of, uris), own, strict=False)
                     adopt(common, {path.resolve(): found for path, found in paths if path})
         finally:
-            server.settings_known.set()
+            if not ((task := asyncio.current_task()) and task.cancelling()):  # for a newer one
+                server.settings_known.set()
+
+    def pull_anew() -> None:
+        server.settings_known.clear()  # or a save could run under settings that no longer hold
+        server.start("settings", pull())
 
     @server.feature(lsp.INITIALIZE)
     def initialize(params: lsp.InitializeParams) -> None:
@@ -61,7 +66,7 @@ def register(server: PromptServer) -> None:
     @server.feature(lsp.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS)
     def folders_changed(_: lsp.DidChangeWorkspaceFoldersParams) -> None:
         recheck_all(server)
-        server.start("settings", pull())
+        pull_anew()
 
     @server.feature(lsp.WORKSPACE_DID_CHANGE_CONFIGURATION)
     def changed(params: lsp.DidChangeConfigurationParams) -> None:
@@ -71,7 +76,7 @@ def register(server: PromptServer) -> None:
             adopt(params.settings)
             server.settings_known.set()
         else:
-            server.start("settings", pull())
+            pull_anew()
 
 
 def _section(settings: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """A judge's word counts only for the skills in which it has passed an exam."""
 
-import asyncio
 import json
 from collections.abc import Sequence
 from contextlib import suppress
@@ -54,7 +53,6 @@ class Exam:
 
     def __init__(self, judge: Model, skill: Skill) -> None:
         self._judge, self._skill = judge, skill
-        self._sitting = asyncio.Lock()
         self._error: AssayError | None = None
         self._outcome: Outcome | None = None
 
@@ -112,7 +110,8 @@ class Exam:
         return digest("exam", self._judge.endpoint.identity, _contents(self._skill))
 
     async def _sit_once(self) -> Outcome:
-        async with self._sitting:
+        context = self._judge.context
+        async with context.pool.exams[self._key]:
             if self._error:
                 raise self._error
             if self.outcome:
@@ -122,8 +121,7 @@ class Exam:
             except AssayError as error:
                 self._error = error
                 raise
-        context = self._judge.context
-        context.cache.put(self._key, json.dumps(astuple(outcome)))
+            context.cache.put(self._key, json.dumps(astuple(outcome)))
         if outcome.passed:
             context.notice(
                 f"{self._judge.name} passed the judge's exam in {self._skill}: {outcome}."

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import date
 from math import ceil
 from typing import Literal
@@ -64,16 +64,36 @@ class Charge:
     cost: float
 
 
-class Budget:
-    """The account of one save or one command."""
+@dataclass
+class Account:
+    """What one save or one command has used, over all of its files."""
 
-    def __init__(self, config: Config, scope: Literal["save", "command"], history: History) -> None:
+    calls: int = 0
+    spent: float = 0
+    reserved: float = 0
+    in_flight: int = 0
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    under_way: set["Budget"] = field(default_factory=set)
+    halts: dict[object, Halted] = field(default_factory=dict)
+    """Why a model cannot be used."""
+
+
+class Budget:
+    """One file's part of an account, under the caps of its workspace."""
+
+    def __init__(
+        self,
+        config: Config,
+        scope: Literal["save", "command"],
+        history: History,
+        account: Account | None = None,
+    ) -> None:
         self._scope, self._history = scope, history
-        self.config = config
-        """Whose caps hold. A command over several workspaces moves on from one to the next."""
-        self._calls, self._spent, self._reserved, self._in_flight = 0, 0.0, 0.0, 0
-        self._settled = asyncio.Event()
-        self._unpriced = False
+        self.config, self.account = config, account or Account()
+        self._calls, self._spent, self._unpriced = 0, 0.0, False
+        self._admitted_up_to = Estimate()
+        self.shares_its_turn = asyncio.Event()
+        """Set once its calls are admitted so far under the caps that the next file may start."""
         self.local_calls = self.cached = self.input_tokens = self.output_tokens = 0
         self.expected = Estimate()
         """The estimate for the work that was last admitted."""
@@ -82,8 +102,6 @@ class Budget:
         self.set_aside = Estimate()
         """For work that comes last. No other work is admitted unless there is room for both."""
         self.ran_out = self.is_upper_bound = False
-        self.halts: dict[object, Halted] = {}
-        """Why a model cannot be used. That holds for every file of a command."""
 
     @property
     def usage(self) -> Usage:
@@ -107,12 +125,18 @@ class Budget:
         if not estimate.calls:
             return
         estimate = self.expected
+        promised = sum(
+            (other._still_to_come for other in self.account.under_way - {self}), Estimate()
+        )
         used: dict[Scope, tuple[int, float]] = {
-            self._scope: (self._calls, self._spent),
+            self._scope: (self.account.calls, self.account.spent),
             "day": self.spent_today,
         }
+        is_far_under = not estimate.local_calls  # the local model needs all of the processor
         for scope, (calls, cost) in used.items():
-            cap = self.config.cap(scope)
+            cap, calls, cost = self.config.cap(scope), calls + promised.calls, cost + promised.cost
+            is_far_under &= 2 * (calls + estimate.calls) <= cap.calls
+            is_far_under &= 2 * (cost + estimate.cost) <= cap.cost
             over_calls = calls + estimate.calls > cap.calls
             if over_calls or (
                 estimate.cost and cost + estimate.cost + estimate.headroom > cap.cost
@@ -126,44 +150,55 @@ class Budget:
                 raise OverBudget(
                     f"This would take {estimate}, which{after} could pass {limit}", estimate
                 )
+        self._admitted_up_to = Estimate(self._calls, cost=self._spent) + estimate
+        if is_far_under:
+            self.shares_its_turn.set()
+
+    @property
+    def _still_to_come(self) -> Estimate:
+        limit = self._admitted_up_to
+        return Estimate(max(limit.calls - self._calls, 0), cost=max(limit.cost - self._spent, 0))
 
     @asynccontextmanager
     async def charge(self, worst: float | None) -> AsyncIterator[Charge]:
         """Reserve one call at its worst cost, which is None if its price is not known."""
         reserved, day = worst or 0.0, date.today().isoformat()
+        account = self.account
         while refusal := self._try_to_reserve(reserved, day):
-            if not self._in_flight:
+            if not account.in_flight:
                 self.ran_out = True
                 raise Capped(f"Stopped at {refusal}")
-            self._settled.clear()  # calls under way will cost less than they reserved
-            await self._settled.wait()
+            account.settled.clear()  # calls under way will cost less than they reserved
+            await account.settled.wait()
         self._unpriced |= worst is None
         charge = Charge(reserved)
         try:
             yield charge
         finally:
-            self._in_flight -= 1
-            self._reserved -= reserved
+            account.in_flight -= 1
+            account.reserved -= reserved
+            account.spent += charge.cost
             self._spent += charge.cost
             self.is_upper_bound |= 0 < charge.cost == reserved
-            self._settled.set()
+            account.settled.set()
             if charge.cost != reserved:
                 self._history.settle(day, charge.cost - reserved)
 
     def _try_to_reserve(self, cost: float, day: str) -> str | None:
         """The cap that stands in the way, if one does."""
-        own = self.config.cap(self._scope)
-        if self._calls >= own.calls:
+        own, account = self.config.cap(self._scope), self.account
+        if account.calls >= own.calls:
             return self._limit(self._scope, calls=True)
-        if cost and self._spent + self._reserved + cost > own.cost:
+        if cost and account.spent + account.reserved + cost > own.cost:
             return (
                 f"{self._limit(self._scope, calls=False)} The next call could cost {dollars(cost)}."
             )
         if not self._history.reserve(day, cost, cap := self.config.cap("day")):
             return self._limit("day", calls=self._history.spent(day)[0] >= cap.calls)
         self._calls += 1
-        self._in_flight += 1
-        self._reserved += cost
+        account.calls += 1
+        account.in_flight += 1
+        account.reserved += cost
         return None
 
     def _limit(self, scope: Scope, calls: bool) -> str:

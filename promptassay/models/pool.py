@@ -1,6 +1,7 @@
 """Back ends, kept from one evaluation to the next."""
 
 import asyncio
+from collections import defaultdict
 from collections.abc import Callable
 
 from promptassay.config import Price
@@ -24,6 +25,8 @@ class Pool:
         self._lanes: dict[object, Lanes] = {}
         self._dialects: dict[object, Dialect] = {}
         self._listings: dict[str, Listing] = {}
+        self.exams = defaultdict[str, asyncio.Lock](asyncio.Lock)
+        """So that files which run at once do not each have a judge sit the same one."""
         self._litellm = Worker("litellm")
 
     def backend(self, endpoint: Endpoint, timeout: float) -> Backend:

@@ -51,7 +51,8 @@ class Sender:
         self._endpoint, self._context, self._jobs = endpoint, context, jobs
         self._settings, self._lanes = context.config.user, context.pool.lanes(endpoint, jobs)
         self._shared_as = (endpoint.identity, endpoint.key)
-        self.halted = context.budget.halts.get(self._shared_as)
+        self._halts = context.budget.account.halts
+        self.halted = self._halts.get(self._shared_as)
         self._failures, self._has_answered = 0, False
 
     async def send(self, request: Request, limit: int, enough: Enough | None) -> Reply:
@@ -71,7 +72,7 @@ class Sender:
             if not self.halted:
                 self.halted = Halted(endpoint.without_key(str(error)))
                 if not isinstance(error, Capped):  # another workspace may have other caps
-                    self._context.budget.halts[self._shared_as] = self.halted
+                    self._halts[self._shared_as] = self.halted
             raise self.halted from None
         except AssayError as error:
             error.args = (endpoint.without_key(str(error)),)
@@ -127,8 +128,8 @@ class Sender:
         self, request: Request, body: dict[str, object], limit: int, enough: Enough | None
     ) -> Reply:
         """One try, counted against the caps."""
-        if self.halted:
-            raise self.halted
+        if halted := self.halted or self._halts.get(self._shared_as):
+            raise halted
         endpoint, context, budget = self._endpoint, self._context, self._context.budget
         backend = context.pool.backend(endpoint, self._settings.timeout)
         if isinstance(backend, Embedded):

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from typing import Literal, Self
 
 from promptassay.config import DEFAULT, Choice, Role, store_folder
-from promptassay.models.budget import Budget
+from promptassay.models.budget import Account, Budget
 from promptassay.models.context import Context
 from promptassay.models.endpoints import Endpoint, Unavailable, alternatives, resolve
 from promptassay.models.host import Host
@@ -24,8 +24,13 @@ class Engine:
         self.history, self.cache = History(folder), Cache(folder)
         self.sandbox, self.pool = Sandbox(), Pool()
 
-    def budget(self, workspace: Workspace, scope: Literal["save", "command"]) -> Budget:
-        return Budget(workspace.config, scope, self.history)
+    def budget(
+        self,
+        workspace: Workspace,
+        scope: Literal["save", "command"],
+        account: Account | None = None,
+    ) -> Budget:
+        return Budget(workspace.config, scope, self.history, account)
 
     def job(self, workspace: Workspace, host: Host, budget: Budget) -> "Job":
         self.cache.limit = 1e6 * workspace.config.user.max_cache_megabytes
