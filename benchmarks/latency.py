@@ -80,12 +80,27 @@ def stored(endpoint: SlowEndpoint, cases: int) -> list[list[str]]:
         return cells
 
 
+def folder(endpoint: SlowEndpoint, prompts: int) -> str:
+    with scratch(endpoint.url) as root:
+        for number in range(prompts):
+            (own := root / str(number)).mkdir()
+            path = write_desk(own, 4)
+            path.write_text(f"Desk {number}. {path.read_text()}")
+            (own / "old.prompt").unlink()
+        seconds = measure([COMMAND, "eval", root, "--no-fixes", f"--jobs={JOBS}"], root).seconds
+    least = floor(endpoint.take_counts()[0], 2)
+    return f"{seconds / least:.2f}x of {least:.1f} s"
+
+
 def main(sizes: list[int]) -> None:
     slow, fast = SlowEndpoint(script), SlowEndpoint(script, 0)
     heading("Command", *(cell for n in sizes for cell in (f"{n:,} cases", "In the editor")))
     for command in CALLING:
         cells = (calling(slow, command, n, by_cli) for n in sizes for by_cli in (True, False))
         row(f"`{command}`", *cells)
+    heading("Prompts of 4 cases", "`eval --no-fixes` of their folder")
+    for prompts in (4, 40):
+        row(str(prompts), folder(slow, prompts))
     sizes = [10 * n for n in sizes]
     columns = [stored(fast, n) for n in sizes]
     heading("Command", *(cell for n in sizes for cell in (f"{n:,} cases", "In the editor")))

@@ -14,7 +14,7 @@ from promptassay.text.lines import LineIndex
 from promptassay.text.spans import Span, apply
 from promptassay.workflows.blame import Blaming
 from promptassay.workflows.engine import Job
-from promptassay.workflows.standing import is_sampled
+from promptassay.workflows.measuring.standing import is_sampled
 from promptassay.workflows.versions import keep_both
 from promptassay.workflows.workspace import Subject
 

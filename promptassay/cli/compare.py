@@ -17,13 +17,13 @@ from promptassay.protocol.comparison import Mode, SlotRole
 from promptassay.reports.file_report import FileReport, shown_path
 from promptassay.reports.ink import labelled
 from promptassay.text.prose import count
-from promptassay.workflows.casting import Wishes
 from promptassay.workflows.compare import Plan, plan_comparison, preview
+from promptassay.workflows.comparing.casting import Wishes
+from promptassay.workflows.comparing.revision import Revision
+from promptassay.workflows.comparing.slots import CannotCompare
 from promptassay.workflows.engine import Job
 from promptassay.workflows.evaluate import estimate, evaluate
 from promptassay.workflows.gate import Change, change_since, removed_with_tests
-from promptassay.workflows.revision import Revision
-from promptassay.workflows.slots import CannotCompare
 from promptassay.workflows.workspace import Subject, Workspace
 
 _GATES = ("worse", "broken", "weakened", "not-better", "never")

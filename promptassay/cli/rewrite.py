@@ -10,8 +10,8 @@ from promptassay.cli.running import run_on
 from promptassay.prompt.cases.model import SlotSpec
 from promptassay.reports.file_report import FileReport
 from promptassay.text.files import replace_text
-from promptassay.workflows.casting import Wishes
 from promptassay.workflows.compare import plan_comparison
+from promptassay.workflows.comparing.casting import Wishes
 from promptassay.workflows.engine import Job
 from promptassay.workflows.evaluate import estimate, evaluate
 from promptassay.workflows.rewrite import rewrite

@@ -12,9 +12,9 @@ from promptassay.prompt.cases.model import SlotSpec
 from promptassay.protocol.commands import Arguments
 from promptassay.protocol.comparison import Lineup, SlotRole
 from promptassay.server.app import PromptServer
-from promptassay.workflows.casting import Wishes
 from promptassay.workflows.compare import plan_comparison, preview, require_cases
-from promptassay.workflows.lineup import rivals
+from promptassay.workflows.comparing.casting import Wishes
+from promptassay.workflows.comparing.lineup import rivals
 
 _RUN, _CHANGE = "Compare", "Change a role"
 _OFFERED = 3

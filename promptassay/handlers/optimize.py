@@ -13,7 +13,7 @@ from promptassay.protocol.commands import OPTIMIZATION_NOTIFICATION, Arguments
 from promptassay.protocol.optimization import Optimization
 from promptassay.server.app import PromptServer
 from promptassay.workflows.optimize import Goal, estimate_optimizing, optimize
-from promptassay.workflows.outcome import Optimized
+from promptassay.workflows.optimizing.outcome import Optimized
 
 
 def goal_of(arguments: Arguments) -> Goal:

@@ -16,9 +16,9 @@ from promptassay.reports.file_report import FileReport
 from promptassay.reports.panel import Offers, Panel
 from promptassay.server.app import PromptServer
 from promptassay.server.state import PromptState
-from promptassay.workflows.casting import Wishes
+from promptassay.workflows.comparing.casting import Wishes
+from promptassay.workflows.comparing.lineup import draft, rivals
 from promptassay.workflows.engine import Job
-from promptassay.workflows.lineup import draft, rivals
 from promptassay.workflows.optimize import outlook
 
 _RIVALS_OF_A_KIND = 5

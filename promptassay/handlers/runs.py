@@ -126,7 +126,7 @@ class Run:
 def _import_what_runs_need() -> None:
     """On the loop, the first run's imports would hold up requests for a tenth of a second."""
     load_client()
-    for workflow in ("evaluate", "fixes"):
+    for workflow in ("evaluate", "fixing.fixes"):
         import_module(f"promptassay.workflows.{workflow}")
 
 

@@ -17,7 +17,7 @@ from promptassay.text.secrets import masked
 
 if TYPE_CHECKING:  # `check` starts sooner without the models
     from promptassay.models.budget import Estimate
-    from promptassay.workflows.outcome import Optimized
+    from promptassay.workflows.optimizing.outcome import Optimized
     from promptassay.workflows.rewrite import Rewrite
 
 PASSED, FAILED, NOT_SCORED = 0, 1, 2

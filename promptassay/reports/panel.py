@@ -14,7 +14,7 @@ from promptassay.protocol.optimization import MOST_ROUNDS, Optimization
 from promptassay.reports.file_report import FileReport
 from promptassay.reports.page import laid_out, templates
 from promptassay.reports.plots import by_round
-from promptassay.workflows.lineup import Draft, Rival
+from promptassay.workflows.comparing.lineup import Draft, Rival
 from promptassay.workflows.optimize import Outlook
 
 

@@ -18,7 +18,7 @@ from promptassay.text.secrets import masked
 from promptassay.text.spans import Span, apply
 
 if TYPE_CHECKING:
-    from promptassay.workflows.outcome import Optimized
+    from promptassay.workflows.optimizing.outcome import Optimized
 
 _COLOURS = {"error": "red", "warning": "yellow", "info": "blue", "hint": "cyan"}
 _CASES_SHOWN = 2

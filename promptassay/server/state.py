@@ -17,7 +17,7 @@ from promptassay.text.spans import Span, apply
 from promptassay.workflows.workspace import Subject
 
 if TYPE_CHECKING:
-    from promptassay.workflows.outcome import Optimized
+    from promptassay.workflows.optimizing.outcome import Optimized
 
 _OFFERS_REMEMBERED = 16
 _TAG = re.compile(r"\{\{.*?\}\}|\{%.*?%\}|\$?\{[\w:.-]+\}|\$ARGUMENTS")

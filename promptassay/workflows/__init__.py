@@ -1,1 +1,1 @@
-"""The only place where judge and writer meet."""
+"""What each command does, with its parts in the folders. Only here do judge and writer meet."""

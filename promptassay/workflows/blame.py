@@ -13,12 +13,12 @@ from promptassay.run.schedule import for_each
 from promptassay.text.diff import shrink
 from promptassay.text.prose import excerpt
 from promptassay.text.spans import Edit, Span
-from promptassay.workflows.bench import Bench
 from promptassay.workflows.compare import require_cases
 from promptassay.workflows.engine import Job
-from promptassay.workflows.offers import with_counts
-from promptassay.workflows.standing import Side
-from promptassay.workflows.trials import Trial
+from promptassay.workflows.fixing.offers import with_counts
+from promptassay.workflows.fixing.trials import Trial
+from promptassay.workflows.measuring.bench import Bench
+from promptassay.workflows.measuring.standing import Side
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.parts import Part, parts
 from promptassay.writer.removals import without

@@ -18,15 +18,15 @@ from promptassay.protocol.comparison import (
     SnapshotRole,
 )
 from promptassay.run.schedule import for_each
-from promptassay.workflows.bench import Bench
-from promptassay.workflows.casting import Wishes, cast
-from promptassay.workflows.conclusion import Conclusion
-from promptassay.workflows.duel import Duel
+from promptassay.workflows.comparing.casting import Wishes, cast
+from promptassay.workflows.comparing.conclusion import Conclusion
+from promptassay.workflows.comparing.duel import Duel
+from promptassay.workflows.comparing.media import MediaPlan
+from promptassay.workflows.comparing.slots import CannotCompare, Slot, resolve_slots
 from promptassay.workflows.engine import Job
-from promptassay.workflows.measure import OnCases
-from promptassay.workflows.media import MediaPlan
-from promptassay.workflows.slots import CannotCompare, Slot, resolve_slots
-from promptassay.workflows.standing import (
+from promptassay.workflows.measuring.assess import OnCases
+from promptassay.workflows.measuring.bench import Bench
+from promptassay.workflows.measuring.standing import (
     Side,
     is_sampled,
     shared_requirements,

@@ -9,8 +9,8 @@ from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Assessment, digest
 from promptassay.store.database import StoreFailed
 from promptassay.workflows.engine import Job
-from promptassay.workflows.measure import OfText, OnCases, prepare
-from promptassay.workflows.standing import Side, against_previous
+from promptassay.workflows.measuring.assess import OfText, OnCases, prepare
+from promptassay.workflows.measuring.standing import Side, against_previous
 from promptassay.workflows.workspace import Subject
 
 Stage = Literal["running", "measured", "finished"]
@@ -63,7 +63,7 @@ async def evaluate(
     if not fixes:
         return assessment
     # Only now, so that the first call does not wait for the writer to be imported.
-    from promptassay.workflows.fixes import Fixing
+    from promptassay.workflows.fixing.fixes import Fixing
     from promptassay.writer.guard import Guard
 
     ran = Side("", measurement.bench, measurement.run) if isinstance(measurement, OnCases) else None

@@ -12,8 +12,8 @@ from promptassay.prompt.cases.model import Suite
 from promptassay.prompt.formats import could_be_prompt, parse
 from promptassay.prompt.model import Prompt
 from promptassay.text.lines import plain
-from promptassay.workflows.revision import Revision
-from promptassay.workflows.slots import as_it_was
+from promptassay.workflows.comparing.revision import Revision
+from promptassay.workflows.comparing.slots import as_it_was
 from promptassay.workflows.workspace import Subject
 
 

@@ -15,13 +15,13 @@ from promptassay.models.model import Model
 from promptassay.protocol.evaluation import EvalState, Halt
 from promptassay.protocol.optimization import ROUNDS, Optimization, Sizes
 from promptassay.text.prose import count
-from promptassay.workflows.candidates import Candidates
-from promptassay.workflows.conclusion import conditions
+from promptassay.workflows.comparing.conclusion import conditions
 from promptassay.workflows.engine import Job
-from promptassay.workflows.ground import Ground
-from promptassay.workflows.outcome import Optimized
-from promptassay.workflows.rounds import Rounds
-from promptassay.workflows.standing import Side
+from promptassay.workflows.measuring.standing import Side
+from promptassay.workflows.optimizing.candidates import Candidates
+from promptassay.workflows.optimizing.ground import Ground
+from promptassay.workflows.optimizing.outcome import Optimized
+from promptassay.workflows.optimizing.rounds import Rounds
 from promptassay.workflows.workspace import Subject
 
 _RUNS_A_ROUND = 3

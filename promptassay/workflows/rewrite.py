@@ -14,12 +14,12 @@ from promptassay.protocol.evaluation import CaseResult
 from promptassay.text.lines import plain
 from promptassay.text.prose import count
 from promptassay.text.spans import apply
-from promptassay.workflows.bench import Bench
-from promptassay.workflows.conclusion import conditions
+from promptassay.workflows.comparing.conclusion import conditions
 from promptassay.workflows.engine import Job
-from promptassay.workflows.fixes import Fixing
-from promptassay.workflows.measure import prepare
-from promptassay.workflows.standing import Side, confirm_flips, is_sampled
+from promptassay.workflows.fixing.fixes import Fixing
+from promptassay.workflows.measuring.assess import prepare
+from promptassay.workflows.measuring.bench import Bench
+from promptassay.workflows.measuring.standing import Side, confirm_flips, is_sampled
 from promptassay.workflows.workspace import Subject
 from promptassay.writer.brief import brief, fixable
 from promptassay.writer.by_model import draft_request, write_draft

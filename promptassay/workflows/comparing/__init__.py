@@ -1,0 +1,1 @@
+"""The parts of a comparison: its slots and roles, the pairs, and what follows from them."""

@@ -1,0 +1,1 @@
+"""Patches, and the trials that decide which are offered."""

@@ -1,0 +1,1 @@
+"""Running one text on its cases, and how that stands against another run."""
