@@ -117,4 +117,4 @@ def main(kilobytes: int, shapes: list[str]) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if sys.argv[1:] else 30, sys.argv[2:])
+    main(int(sys.argv[1]) if sys.argv[1:] else 20, sys.argv[2:])
