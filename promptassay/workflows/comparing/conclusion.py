@@ -16,7 +16,7 @@ from promptassay.protocol.comparison import (
 )
 from promptassay.store.history import Attempt
 from promptassay.text.prose import count
-from promptassay.workflows import synthesis
+from promptassay.workflows.comparing import synthesis
 from promptassay.workflows.comparing.contenders import complement, contenders
 from promptassay.workflows.comparing.duel import Duel
 from promptassay.workflows.comparing.slots import Slot

@@ -9,7 +9,7 @@ from promptassay.models.budget import Estimate
 from promptassay.protocol.assessment import Assessment
 from promptassay.protocol.comparison import Comparison, Mode, Ranking, SnapshotRole
 from promptassay.run.schedule import for_each
-from promptassay.workflows import synthesis
+from promptassay.workflows.comparing import synthesis
 from promptassay.workflows.comparing.slots import Slot
 from promptassay.workflows.engine import Job
 from promptassay.workflows.measuring.assess import OfText
