@@ -11,8 +11,8 @@ demo: .venv/installed
 	@$(BIN)/python scripts/demo.py $(EXAMPLE)
 
 # A test whose editor or browser is missing is skipped, or fails where CI=true.
-# Editors and models need the whole processor, so only the other tests run side by side.
-HEAVY := real_model or editor or install
+# VS Code and models need the whole processor, so only the other tests run side by side.
+HEAVY := real_model or vscode
 test: lint tools
 ifdef ARGS
 	$(BIN)/pytest $(ARGS)

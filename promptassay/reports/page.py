@@ -171,17 +171,12 @@ def _changed_lines(report: FileReport) -> Iterator[_Line]:
     before = report.assessment.prompt.text if report.assessment else ""
     old = _hidden(report, report.optimized.original if report.optimized else before)
     new = _hidden(report, report.new_text or "")
-    for step in Indel.opcodes(old, new):
-        if step.tag == "delete":
-            gone = old[step.src_start : step.src_end]
-            yield from (_Line(line, "−", change="removed") for line in gone)
-        for number in range(step.dest_start, step.dest_end):
-            same = step.tag == "equal"
-            yield (
-                _Line(new[number], str(number + 1))
-                if same
-                else _Line(new[number], "+", change="added")
-            )
+    gone = added = 0
+    for same in Indel.opcodes(old, new).as_matching_blocks():  # the last is empty
+        yield from (_Line(line, "−", change="removed") for line in old[gone : same.a])
+        yield from (_Line(line, "+", change="added") for line in new[added : same.b])
+        gone, added = same.a + same.size, same.b + same.size
+        yield from (_Line(new[number], str(number + 1)) for number in range(same.b, added))
 
 
 def _hidden(report: FileReport, text: str) -> list[str]:

@@ -72,7 +72,8 @@ def test_an_optimisation_shows_its_rounds(work, endpoint):
     path = desk.desk(work, endpoint, *["tact", "tact care"] * 9, rewrite=desk.drafts(TACT, BOTH))
     with opened(work, run("optimize", path, "--format", "html").out) as page:
         expect(page.get_by_role("img", name="score by round")).to_be_visible()
-        expect(page.locator(".source")).to_contain_text("Show care.")
+        changed = page.locator(".removed code, .added code")
+        expect(changed).to_have_text([text.splitlines()[0] for text in (desk.PROMPT, BOTH)])
         is_accessible(page, "optimize")
 
 

@@ -3,7 +3,7 @@
 import re
 import shutil
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from tests.editors import terminal
 from tests.support import tools
@@ -36,6 +36,13 @@ class Helix(terminal.Terminal):
             assert self._selected() != first, f"{title} is not offered:\n{self.text}"
         self.keys("\r")
         self.until(lambda: not self._selected())
+
+    def has_saved(self, path, text):
+        def is_saved():
+            with suppress(FileNotFoundError):  # Helix moves a file aside while it writes it
+                return path.read_text() == text
+
+        self.until(is_saved)
 
     def escape(self):
         self.keys("\x1b")

@@ -16,7 +16,7 @@ DECLARED = {
 }
 
 
-@pytest.mark.editor
+@pytest.mark.vscode
 def test_tsc_and_eslint_pass(node_modules):
     vsix.npm("run", "check")  # raises on a finding
 

@@ -22,7 +22,7 @@ def test_save_fix_compare_and_restore(hx, endpoint, triage_file):
     hx.choose(samples.FIX)
     hx.is_told("6/6 pass · better than v1 (6 fixed, 0 broke) · score 100")
     hx.keys(":write\r")
-    hx.until(lambda: triage_file.read_text() == triage.FIXED)
+    hx.has_saved(triage_file, triage.FIXED)
     hx.until(lambda: hx.text.endswith("score 100 · mock"))
     assert samples.FINDING not in hx.text
 
@@ -47,7 +47,7 @@ def test_save_fix_compare_and_restore(hx, endpoint, triage_file):
     hx.choose("→ v1")
     hx.no_longer_sees(triage.LABELS_LINE)
     hx.keys(":write\r")
-    hx.until(lambda: triage_file.read_text() == triage.PROMPT)
+    hx.has_saved(triage_file, triage.PROMPT)
 
 
 def test_cancel_close_a_question_and_rewrite(hx, endpoint):

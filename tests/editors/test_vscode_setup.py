@@ -1,5 +1,6 @@
 """A first run, keys and the editor's own model, in real VS Code."""
 
+import json
 import shutil
 import subprocess
 import sys
@@ -11,8 +12,9 @@ from playwright.sync_api import expect
 from tests.editors import samples
 from tests.support import triage
 from tests.support.endpoint import Answer
+from tests.support.tools import COMMAND
 
-pytestmark = pytest.mark.editor
+pytestmark = pytest.mark.vscode
 
 
 def test_from_the_vsix_alone_to_a_tested_fix(open_in_vscode, triage_file, tmp_path, monkeypatch):
@@ -97,3 +99,34 @@ def test_the_editors_model(open_in_vscode, extensions, serve, triage_file, tmp_p
     code.keys.press("ControlOrMeta+s")
     code.is_told("The editor refused its model: The quota is used up.")
     expect(code.status).to_have_text("Not scored")
+
+
+def test_a_missing_server_is_reported_and_a_workspace_cannot_supply_one(
+    open_in_vscode, work, triage_file
+):
+    (work / ".vscode").mkdir()
+    (work / ".vscode" / "settings.json").write_text(
+        json.dumps({"promptassay.server.path": COMMAND})
+    )
+    code = open_in_vscode(triage_file, program="no-such-program")
+    code.is_told('Cannot find the program "no-such-program"')
+
+    code.notifications.get_by_role("button", name="Open Setting").click()
+    field = code.page.get_by_role("textbox", name="promptassay.server.path")
+    field.fill(COMMAND)
+    field.blur()
+    expect(code.lens("Evaluate")).to_be_visible()
+
+
+def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_file):
+    code = open_in_vscode(triage_file, trusted=False)
+    code.page.get_by_role("button", name="No, I don't trust the authors").click()
+    code.has_text(triage.PROMPT)
+    code.keys.press("F1")
+    code.page.locator(".quick-input-box input").fill(">promptassay: Restart Server")
+    expect(code.picks.filter(has_text="Restart").first).to_be_visible()
+    expect(code.picks.filter(has_text="promptassay")).to_have_count(0)
+
+    code.run("Workspaces: Manage Workspace Trust")
+    code.page.get_by_role("button", name="Trust", exact=True).click()
+    expect(code.lens("Evaluate")).to_be_visible()

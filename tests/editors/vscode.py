@@ -28,6 +28,15 @@ _SETTINGS = {
     "extensions.ignoreRecommendations": True,
     "telemetry.telemetryLevel": "off",
     "update.mode": "none",
+    "workbench.reduceMotion": "on",
+    "editor.cursorBlinking": "solid",
+    "json.validate.enable": False,
+    "[markdown]": {"editor.wordWrap": "off"},
+}
+_CLEAR = {
+    "key": "F7",
+    "command": "runCommands",
+    "args": {"commands": ["workbench.action.revertAndCloseActiveEditor", "notifications.clearAll"]},
 }
 OFFLINE = [
     "--disable-background-networking",
@@ -63,6 +72,18 @@ class VSCode:
     def pick(self, entry):
         self.picks.filter(has_text=entry).first.click()
 
+    def clear(self):
+        """Closes every editor without saving, and every notification."""
+        self.keys.press("Escape")
+        self.page.locator(".part.statusbar").click()  # out of the panel, which keeps its keys
+        while self.page.locator(".tab").count():
+            self.keys.press(_CLEAR["key"])
+            self.page.wait_for_timeout(300)
+
+    def keep_picture(self, folder):
+        self.page.screenshot(path=folder / "last.png")
+        print(f"The window as the test left it: {folder / 'last.png'}")
+
     def undo(self):
         self.go_to(line=1)
         self.keys.press("ControlOrMeta+z")
@@ -76,7 +97,7 @@ class VSCode:
     def open(self, name):
         self.keys.press("ControlOrMeta+p")
         self.page.locator(".quick-input-box input").fill(str(name))
-        self.pick(name.name)
+        self.picks.filter(has_text=name.name).filter(has_text=name.parent.name).first.click()
         expect(self.tab).to_contain_text(name.name)
 
     def list_actions(self, title):
@@ -192,6 +213,7 @@ def start(folder, extensions, path, settings, *, trusted=True):
     """Opens a file and the folder that holds it. `folder` takes VS Code's config and state."""
     (user := folder / "data" / "User").mkdir(parents=True)
     (user / "settings.json").write_text(json.dumps(_SETTINGS))
+    (user / "keybindings.json").write_text(json.dumps([_CLEAR]))
     (machine := folder / "data" / "Machine").mkdir()
     (machine / "settings.json").write_text(json.dumps(settings))
     password, flags = secrets.token_hex(), ["--disable-workspace-trust"] * trusted
@@ -204,8 +226,7 @@ def start(folder, extensions, path, settings, *, trusted=True):
         payload = json.dumps([["openFile", url.replace("http", "vscode-remote") + str(path)]])
         page.goto(f"{url}/?{urlencode({'folder': path.parent, 'payload': payload})}")
         try:
-            yield VSCode(page)
+            yield (code := VSCode(page))
         finally:
-            page.screenshot(path=folder / "last.png")
-            print(f"The window as the test left it: {folder / 'last.png'}")
+            code.keep_picture(folder)
             browser.close()

@@ -118,7 +118,11 @@ export class Panel implements vscode.Disposable {
       if (panel.visible && !wasVisible) void this.refresh();
       wasVisible = panel.visible;
     });
-    panel.onDidDispose(() => (this.shown = this.uri = undefined));
+    panel.onDidDispose(() => {
+      this.shown = this.uri = undefined;
+      const isLeftAlone = hasOwnGroup && vscode.window.tabGroups.all.length === 1;
+      if (isLeftAlone) void vscode.commands.executeCommand("workbench.action.unlockEditorGroup");
+    });
     return panel;
   }
 }

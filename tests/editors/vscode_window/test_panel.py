@@ -1,19 +1,20 @@
 """The results panel, the dialogs and the status bar, in real VS Code."""
 
+import subprocess
 import threading
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.support import desk, triage
-from tests.support.cli import measure
 from tests.support.optimizing import BOTH, TACT
+from tests.support.tools import COMMAND
 
-pytestmark = pytest.mark.editor
+pytestmark = pytest.mark.vscode
 
 
-def test_the_three_actions(open_in_vscode, endpoint, triage_file):
-    code = open_in_vscode(triage_file)
+def test_the_three_actions(show, endpoint, triage_file):
+    code = show(triage_file)
     expect(code.status).to_have_text("Not evaluated")
     code.status.click()
     code.press("Evaluate")
@@ -40,11 +41,11 @@ def test_the_three_actions(open_in_vscode, endpoint, triage_file):
     expect(code.diff).to_have_count(0)
 
 
-def test_the_compare_dialog(open_in_vscode, endpoint, second_model, triage_file):
+def test_the_compare_dialog(show, endpoint, second_model, triage_file):
     for text in (triage.PROMPT, triage.REWRITTEN, triage.FIXED):
         triage_file.write_text(text)
-        measure(triage_file)
-    code = open_in_vscode(triage_file)
+        subprocess.run([COMMAND, "eval", triage_file, "--no-fixes"], capture_output=True)
+    code = show(triage_file)
     code.lens("Compare").wait_for()
     calls, panel = len(endpoint.calls), code.panel
     code.run("promptassay: Compare With…")
@@ -84,13 +85,13 @@ def test_the_compare_dialog(open_in_vscode, endpoint, second_model, triage_file)
     expect(run).to_be_enabled()
 
 
-def test_optimise_cancel_and_apply(open_in_vscode, endpoint, work):
+def test_optimise_cancel_and_apply(show, endpoint, work):
     second_round, drafts = threading.Event(), iter([TACT])
 
     def writer(call):
         return next(drafts, None) or (second_round.wait(60) and BOTH)
 
-    code = open_in_vscode(desk.desk(work, endpoint, *["tact", "tact care"] * 9, rewrite=writer))
+    code = show(desk.desk(work, endpoint, *["tact", "tact care"] * 9, rewrite=writer))
     expect(code.status).to_be_visible()
     code.run("promptassay: Optimise…")
     code.panel.get_by_label("Rounds").fill("4")

@@ -1,23 +1,20 @@
 """The packaged extension in real VS Code, with the real server."""
 
-import json
-
 import pytest
 from playwright.sync_api import expect
 
 from tests.editors import samples
 from tests.support import triage
-from tests.support.tools import COMMAND
 
-pytestmark = pytest.mark.editor
+pytestmark = pytest.mark.vscode
 
 UNDO, SAVE = "ControlOrMeta+z", "ControlOrMeta+s"
 
 
 @pytest.mark.parametrize("sample", [samples.PLAIN, samples.CRLF_AND_CHINESE], ids=["lf", "crlf"])
-def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sample):
+def test_save_fix_rewrite_and_restore(show, endpoint, triage_file, sample):
     sample.install(triage_file, endpoint)
-    code = open_in_vscode(triage_file)
+    code = show(triage_file)
     expect(code.lens("Evaluate")).to_be_visible()
     assert endpoint.calls == []
 
@@ -66,10 +63,8 @@ def test_save_fix_rewrite_and_restore(open_in_vscode, endpoint, triage_file, sam
     assert triage_file.read_bytes().decode() == sample(triage.FIXED)
 
 
-def test_cancel_evaluate_iterate_focus_restart_and_settings(open_in_vscode, endpoint, work):
-    (work / ".vscode").mkdir()
-    (work / ".vscode" / "settings.json").write_text("{}")
-    code = open_in_vscode(samples.two_findings(work, endpoint))
+def test_cancel_evaluate_iterate_focus_restart_and_settings(show, endpoint, work):
+    code = show(samples.two_findings(work, endpoint))
     samples.hold_replies(endpoint)
     code.run_lens("Evaluate", until=code.notifications)
     code.is_told("Evaluating letter.md")
@@ -103,44 +98,14 @@ def test_cancel_evaluate_iterate_focus_restart_and_settings(open_in_vscode, endp
     code.run("promptassay: Restart Server")
     expect(code.lens("Evaluate")).to_be_visible()
 
-    (work / ".vscode" / "settings.json").write_text('{"promptassay.exclude": ["letter.md"]}')
+    (work.parent / ".vscode" / "settings.json").write_text('{"promptassay.exclude": ["letter.md"]}')
     expect(code.lens("Evaluate")).to_have_count(0)
+    (work.parent / ".vscode" / "settings.json").write_text("{}")
 
 
-def test_a_missing_server_is_reported_and_a_workspace_cannot_supply_one(
-    open_in_vscode, work, triage_file
-):
-    (work / ".vscode").mkdir()
-    (work / ".vscode" / "settings.json").write_text(
-        json.dumps({"promptassay.server.path": COMMAND})
-    )
-    code = open_in_vscode(triage_file, program="no-such-program")
-    code.is_told('Cannot find the program "no-such-program"')
-
-    code.notifications.get_by_role("button", name="Open Setting").click()
-    field = code.page.get_by_role("textbox", name="promptassay.server.path")
-    field.fill(COMMAND)
-    field.blur()
-    expect(code.lens("Evaluate")).to_be_visible()
-
-
-def test_it_starts_only_once_the_workspace_is_trusted(open_in_vscode, triage_file):
-    code = open_in_vscode(triage_file, trusted=False)
-    code.page.get_by_role("button", name="No, I don't trust the authors").click()
-    code.has_text(triage.PROMPT)
-    code.keys.press("F1")
-    code.page.locator(".quick-input-box input").fill(">promptassay: Restart Server")
-    expect(code.picks.filter(has_text="Restart").first).to_be_visible()
-    expect(code.picks.filter(has_text="promptassay")).to_have_count(0)
-
-    code.run("Workspaces: Manage Workspace Trust")
-    code.page.get_by_role("button", name="Trust", exact=True).click()
-    expect(code.lens("Evaluate")).to_be_visible()
-
-
-def test_every_format_reaches_the_server(open_in_vscode, work):
+def test_every_format_reaches_the_server(show, work):
     samples.write_all(work, samples.FAULTY)
-    code = open_in_vscode(work / "g.prompt.md")  # it has a language id of its own
+    code = show(work / "g.prompt.md")  # it has a language id of its own
     expect(code.lens("Evaluate")).to_be_visible()
     for name in samples.FAULTY:
         code.open(work / name)
@@ -149,9 +114,9 @@ def test_every_format_reaches_the_server(open_in_vscode, work):
         code.run("View: Close All Editors")
 
 
-def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_file):
+def test_completion_hover_definition_and_preview(show, work, triage_file):
     (work / "_sign.prompt").write_text("Thank you.\n")
-    code = open_in_vscode(triage_file)
+    code = show(triage_file)
     expect(code.lens("about 25 tokens")).to_be_visible()
     code.go_to(line=3)
     code.keys.press("ControlOrMeta+End")
@@ -185,11 +150,11 @@ def test_completion_hover_definition_and_preview(open_in_vscode, work, triage_fi
 
 
 @pytest.mark.parametrize("before", ["", samples.SETTINGS], ids=["new", "existing"])
-def test_dismissals_are_saved(open_in_vscode, endpoint, work, before):
+def test_dismissals_are_saved(show, endpoint, work, before):
     settings = work / "promptassay.toml"
     if before:
         settings.write_bytes(before.encode())
-    code = open_in_vscode(samples.two_findings(work, endpoint))
+    code = show(samples.two_findings(work, endpoint))
     code.run_lens("Evaluate", until=code.warnings)
     expect(code.warnings).to_have_count(2)
     for number, line in enumerate((1, 5), 1):
@@ -201,8 +166,8 @@ def test_dismissals_are_saved(open_in_vscode, endpoint, work, before):
     expect(code.unsaved).to_have_count(0)
 
 
-def test_drafted_tests_are_saved_and_run(open_in_vscode, endpoint, work):
-    code = open_in_vscode(path := samples.without_tests(work, endpoint))
+def test_drafted_tests_are_saved_and_run(show, endpoint, work):
+    code = show(path := samples.without_tests(work, endpoint))
     expect(code.lens("Draft tests")).to_be_visible()
     code.run("promptassay: Draft Tests")
     code.sees("# Model-written")
@@ -212,9 +177,9 @@ def test_drafted_tests_are_saved_and_run(open_in_vscode, endpoint, work):
     samples.assert_drafted_and_run_once(work, endpoint)
 
 
-def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
+def test_a_fix_inside_a_yaml_string(show, work):
     (path := work / "triage.prompt.yml").write_text(samples.IN_YAML)
-    code = open_in_vscode(path)
+    code = show(path)
     code.run_lens("Evaluate", until=code.warnings)
     expect(code.lens(samples.LENS)).to_be_visible()
     code.go_to(line=3)
@@ -222,9 +187,9 @@ def test_a_fix_inside_a_yaml_string(open_in_vscode, work):
     code.has_text(samples.IN_YAML_FIXED)
 
 
-def test_the_verdict_on_save_and_its_revert(open_in_vscode, endpoint, triage_file):
+def test_the_verdict_on_save_and_its_revert(show, endpoint, triage_file):
     triage_file.write_text(triage.FIXED)
-    code = open_in_vscode(triage_file)
+    code = show(triage_file)
     expect(code.lens("Evaluate")).to_be_visible()
     code.go_to(line=3)
     code.keys.press(SAVE)
@@ -242,8 +207,8 @@ def test_the_verdict_on_save_and_its_revert(open_in_vscode, endpoint, triage_fil
     code.has_text(triage.FIXED)
 
 
-def test_blame_and_remove_what_hurts(open_in_vscode, endpoint, work):
-    code = open_in_vscode(samples.loud_and_tactless(work, endpoint))
+def test_blame_and_remove_what_hurts(show, endpoint, work):
+    code = show(samples.loud_and_tactless(work, endpoint))
     expect(code.lens("Evaluate")).to_be_visible()
     code.run("promptassay: Optimise…")
     code.press("Start")
