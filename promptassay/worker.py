@@ -193,11 +193,15 @@ def claim_stdout() -> BinaryIO:
     return protocol
 
 
+def end_with_parent() -> None:
+    if tie := tie_to_parent():
+        tie()
+
+
 def serve() -> None:
     global _replies
     _replies = claim_stdout()
-    if tie := tie_to_parent():  # a closed pipe is not noticed while a library holds the GIL
-        tie()
+    end_with_parent()  # a closed pipe is not noticed while a library holds the GIL
     tune_process()
     for module in sys.argv[1:]:
         importlib.import_module(module)

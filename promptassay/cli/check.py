@@ -1,6 +1,10 @@
 """`promptassay check`."""
 
+import os
 from collections import Counter
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import click
@@ -16,9 +20,12 @@ from promptassay.reports.terminal import message_lines, report_lines
 from promptassay.rules import RULES
 from promptassay.text.files import replace_text
 from promptassay.text.prose import count
+from promptassay.worker import end_with_parent
 from promptassay.workflows.check import check, safely_fixed, unknown_rules
 from promptassay.workflows.versions import keep_both
 from promptassay.workflows.workspace import Workspace
+
+_WORTH_A_PROCESS, _FILES_A_BATCH = 100, 25
 
 
 @click.command("check")
@@ -46,7 +53,7 @@ def command(
         click.echo(RULES[explain].page)
         return
     found = find_prompts(paths or [Path.cwd().resolve()], Flags(config=config), to_check=True)
-    reports = [_report(path, workspace, tests, fix) for path, workspace in found.items()]
+    reports = _reports(found, tests, fix)
     shown: set[tuple[Path, str]] = set()
     for report in reports:  # several prompts can share a tests file
         report.problems = [(s, p) for s, p in report.problems if (s.path, p.id) not in shown]
@@ -59,6 +66,21 @@ def command(
     for line in dict.fromkeys(line for report in reports for line in message_lines(report)):
         click.echo(line, err=True)
     raise click.exceptions.Exit(max((report.exit_status for report in reports), default=0))
+
+
+def _reports(found: Mapping[Path, Workspace], tests: Path | None, fix: bool) -> list[FileReport]:
+    """Fixing stays in one process, as a fix to a partial changes what its users read."""
+    report = partial(_report, tests=tests, fix=fix)
+    processes = min(os.cpu_count() or 1, len(found) // _WORTH_A_PROCESS)
+    if fix or processes < 2:
+        return list(map(report, found, found.values()))
+    from concurrent.futures import ProcessPoolExecutor
+
+    # Without what they have read so far, which would be sent along with each batch.
+    bare = {id(workspace): replace(workspace) for workspace in found.values()}
+    workspaces = (bare[id(workspace)] for workspace in found.values())
+    with ProcessPoolExecutor(processes, initializer=end_with_parent) as pool:
+        return list(pool.map(report, found, workspaces, chunksize=_FILES_A_BATCH))
 
 
 def _report(path: Path, workspace: Workspace, tests: Path | None, fix: bool) -> FileReport:

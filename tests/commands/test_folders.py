@@ -1,12 +1,14 @@
 """Several files in one command: side by side, under one account."""
 
 import json
+import subprocess
 import threading
 
 import pytest
 
 from tests.support.cli import measure, write
 from tests.support.endpoint import Answer
+from tests.support.tools import COMMAND
 
 CASES = "x,expected\n1,ok\n2,ok\n"
 
@@ -54,3 +56,15 @@ def test_a_judge_sits_one_exam_for_all(work, home, endpoint):
     measure(folder(work, 4, "criteria: [must: Is kind]\ntests: [x: 1]", "yaml"))
     papers = [call.text for call in endpoint.of("criteria")]
     assert papers and len(papers) == len(set(papers))
+
+
+def test_checking_many_files_at_once_finds_the_same_as_checking_few(work):
+    texts = ["Hi {{open", "Be kind. TODO: add examples", "Be kind."]
+    paths = [write(work, f"{n}. {texts[n % 3]}", name=f"f{n:03}.prompt") for n in range(210)]
+
+    def check(*files):
+        command = [COMMAND, "check", *files, "--format", "json"]
+        return json.loads(subprocess.run(command, capture_output=True).stdout)
+
+    assert (together := check(work)) == check(*paths[:105]) + check(*paths[105:])
+    assert sum(bool(report.get("findings")) for report in together) == 140
