@@ -1,10 +1,12 @@
 """One save's or command's work on a snapshot, and how its results reach the editor."""
 
 import asyncio
+import gc
 import itertools
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -123,11 +125,13 @@ class Run:
             )
 
 
+@cache
 def _import_what_runs_need() -> None:
     """On the loop, the first run's imports would hold up requests for a tenth of a second."""
     load_client()
     for workflow in ("evaluate", "fixing.fixes"):
         import_module(f"promptassay.workflows.{workflow}")
+    gc.freeze()  # or each full collection would go through all of that
 
 
 @asynccontextmanager

@@ -25,7 +25,8 @@ def listings() -> dict[str, Listing]:
     """The chat models, by PROVIDER/MODEL."""
     spec = find_spec("litellm")
     assert spec and spec.origin
-    entries = json.loads(Path(spec.origin).with_name(_LIST).read_bytes())
+    # Only in a hook can the parser give way to the server's loop.
+    entries = json.loads(Path(spec.origin).with_name(_LIST).read_bytes(), object_hook=lambda o: o)
     found = {}
     for name, entry in entries.items():
         if entry.get("mode") in ("chat", "responses"):
