@@ -35,21 +35,25 @@ async def test_replies_are_kept_by_the_models_version_and_a_cut_one_is_an_error(
 
 
 async def test_a_cancelled_run_cancels_the_editors_calls(work, triage_file):
-    started, stopped = asyncio.Event(), asyncio.Event()
+    started, stopped = asyncio.Queue(), asyncio.Queue()
 
     async def reply(params):
-        started.set()
+        started.put_nowait(params)
         try:
             await asyncio.Future()
         finally:
-            stopped.set()
+            stopped.put_nowait(params)
+
+    async def all_cases_in(queue):
+        for _ in triage.CASES:
+            await asyncio.wait_for(queue.get(), 30)
 
     async with connect(work, settings={"model": "editor:gemini-pro"}) as editor:
         lend(editor, reply)
         editor.save(uri := editor.open(triage_file))
-        await asyncio.wait_for(started.wait(), 30)
+        await all_cases_in(started)
         assert await editor.command("cancel", uri) == 1
-        await asyncio.wait_for(stopped.wait(), 30)
+        await all_cases_in(stopped)
 
 
 def test_outside_the_editor_it_is_named_as_missing(work, triage_file):
