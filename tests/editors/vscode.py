@@ -137,10 +137,7 @@ class VSCode:
 
     def go_to(self, line):
         self.page.locator(".editor-instance .view-line").first.click()
-        self.keys.press("ControlOrMeta+p")  # not by arrow keys, as lines may be wrapped
-        self.page.locator(".quick-input-box input").fill(f":{line}:9999")
-        expect(self.picks.first).to_contain_text(f"line {line}")
-        for key in ("Enter", "ArrowLeft"):
+        for key in ["ControlOrMeta+Home", *["ArrowDown"] * (line - 1), "End", "ArrowLeft"]:
             self.keys.press(key)
 
     def has_text(self, text):
